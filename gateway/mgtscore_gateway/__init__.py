@@ -1,0 +1,1 @@
+"""The gRPC gateway: its service, its pools of workers and its jobs."""

@@ -1,0 +1,1 @@
+"""Score corpora for machine-generated text."""

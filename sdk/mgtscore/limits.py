@@ -1,0 +1,10 @@
+"""Sizes that the clients and the gateway agree on."""
+
+MAX_DOCUMENT_BYTES = 8 * 2**20
+"""A longer text, in UTF-8, becomes an error row. A long novel has about 3 MiB."""
+
+BATCH_BYTES = 2**20
+"""Where clients cut a batch. One larger document travels alone."""
+
+MAX_MESSAGE_BYTES = 16 * 2**20
+"""The largest gRPC message, with room for the largest document and its labels."""
