@@ -1,0 +1,106 @@
+"""Columns of ids and labels, from Python values or any Arrow type."""
+
+import json
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+Column = pa.Array | list[object]
+
+
+def plain(array: pa.Array) -> pa.Array:
+    """The same values without a dictionary, and strings of every kind as `string`."""
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    if pa.types.is_large_string(array.type) or pa.types.is_string_view(array.type):
+        return array.cast(pa.string())
+    return array
+
+
+def is_scalar(kind: pa.DataType) -> bool:
+    """Whether a label column may keep this type."""
+    return bool(
+        pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_string(kind)
+    ) and not pa.types.is_interval(kind)
+
+
+def is_bytes(kind: pa.DataType) -> bool:
+    return kind in (pa.binary(), pa.large_binary(), pa.binary_view())
+
+
+def is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and value != value)
+
+
+def valid_strings(array: pa.Array) -> pa.Array | None:
+    """Strings or bytes as `string`, or None unless all of them are UTF-8."""
+    try:
+        strings = array.cast(pa.string())
+        strings.validate(full=True)  # Parquet's reader doesn't.
+    except pa.ArrowInvalid:
+        return None
+    return strings
+
+
+class NotUnicodeError(ValueError):
+    """A cell isn't valid Unicode. The caller knows the file and the column."""
+
+    def __init__(self, index: int) -> None:
+        super().__init__(f"Cell {index} is not valid Unicode.")
+        self.index = index
+
+
+def as_strings(column: Column) -> pa.Array:
+    """Scalars as they are written, and nested values as JSON."""
+    if isinstance(column, list):
+        return _spelled(column)
+    array = plain(column)
+    if pa.types.is_string(array.type) or is_bytes(array.type):
+        strings = valid_strings(array)
+        return _spelled(array.cast(pa.binary()).to_pylist()) if strings is None else strings
+    return array.cast(pa.string()) if is_scalar(array.type) else _spelled(array.to_pylist())
+
+
+def as_typed(column: Column) -> pa.Array:
+    """The values in their own type, or as strings where they have none in common."""
+    if isinstance(column, list):
+        kinds = {type(value) for value in column if not is_missing(value)}
+        if bool in kinds and len(kinds) > 1:  # Arrow would read `true` beside 0.5 as 1.0.
+            return _spelled(column)
+        try:
+            column = pa.array(column, from_pandas=True)
+        except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+            return _spelled(column)
+    array = plain(column)
+    return as_strings(array) if pa.types.is_string(array.type) or is_bytes(array.type) else array
+
+
+def as_label(column: Column) -> pa.Array:
+    array = as_typed(column)
+    return (
+        array
+        if is_scalar(array.type)
+        else as_strings(array if isinstance(column, pa.Array) else column)
+    )
+
+
+def _spelled(values: Sequence[object]) -> pa.Array:
+    cells = []
+    for index, value in enumerate(values):
+        try:
+            cells.append(_spelling(value))
+        except UnicodeError:
+            raise NotUnicodeError(index) from None
+    return pa.array(cells, pa.binary()).view(pa.string())
+
+
+def _spelling(value: object) -> bytes | None:
+    if isinstance(value, str):
+        return value.encode()
+    if is_missing(value):
+        return None
+    if isinstance(value, bytes):
+        return value.decode().encode()
+    if isinstance(value, bool | list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str).encode()
+    return str(value).encode()

@@ -1,0 +1,54 @@
+"""The file formats, by suffix. A new one is a module here and a line in `FORMATS`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePosixPath
+
+import pyarrow as pa
+
+from mgtscore.corpus.chunks import Chunk, Selection
+from mgtscore.corpus.formats import csv, json_array, json_lines, parquet, plain_text
+from mgtscore.corpus.stream import FileStream
+
+Writer = Callable[[pa.NativeFile, pa.Schema, Iterable[pa.RecordBatch]], None]
+
+
+@dataclass(frozen=True)
+class Format:
+    read: Callable[[FileStream, Selection], Iterator[Chunk]]
+    write: Writer | None = None
+    compressible: bool = True
+    delimited: bool = False
+    """Cells have no type: an empty one is null, and a formula is written with a guard."""
+    has_columns: bool = True
+
+
+def _delimited(delimiter: str) -> Format:
+    read, write = partial(csv.read, usual=delimiter), partial(csv.write, delimiter=delimiter)
+    return Format(read, write, delimited=True)
+
+
+JSON_LINES = Format(json_lines.read, json_lines.write)
+FORMATS = {
+    ".csv": _delimited(","),
+    ".tsv": _delimited("\t"),
+    ".jsonl": JSON_LINES,
+    ".ndjson": JSON_LINES,
+    ".json": Format(json_array.read),
+    ".parquet": Format(parquet.read, parquet.write, compressible=False),
+    ".txt": Format(plain_text.read, has_columns=False),
+}
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
+
+
+def compression_of(path: str) -> str | None:
+    return COMPRESSIONS.get(PurePosixPath(path).suffix.lower())
+
+
+def format_of(path: str) -> Format | None:
+    name = PurePosixPath(path.lower())
+    if compression_of(path) is None:
+        return FORMATS.get(name.suffix)
+    inner = FORMATS.get(PurePosixPath(name.stem).suffix)
+    return inner if inner and inner.compressible else None

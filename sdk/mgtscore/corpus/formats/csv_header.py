@@ -1,0 +1,46 @@
+"""Where a CSV file's header is, and which delimiter it uses."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from mgtscore.corpus.layout import normalised
+
+_DELIMITERS = ",;\t|"
+_MOST_ROWS_ABOVE = 20
+_HEAD_BYTES = 128 * 2**10  # The longest cell that the csv module takes by default.
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    delimiter: str
+    end: int
+    """The offset of the first byte after it."""
+
+
+def find_header(head: bytes, known: frozenset[str], usual: str) -> Header | None:
+    """The row, and the delimiter, that give the most known names; None in a blank file.
+
+    Among equals the earliest row wins, then the widest, then the suffix's usual delimiter.
+    """
+
+    def merit(header: Header) -> tuple[int, int, int]:
+        return len(known & set(map(normalised, header.names))), -header.end, len(header.names)
+
+    lines = head[:_HEAD_BYTES].splitlines(keepends=True)
+    delimiters = dict.fromkeys(usual + _DELIMITERS)
+    candidates = (header for delimiter in delimiters for header in _candidates(lines, delimiter))
+    return max(candidates, key=merit, default=None)
+
+
+def _candidates(lines: list[bytes], delimiter: str) -> Iterator[Header]:
+    """Rows with more filled cells than any above them: a title is narrower than its table."""
+    rows = csv.reader((line.decode(errors="replace") for line in lines), delimiter=delimiter)
+    widest = 0
+    for cells in islice(rows, _MOST_ROWS_ABOVE + 1):
+        filled = sum(bool(cell.strip(_DELIMITERS + " ")) for cell in cells)
+        if filled > widest:
+            widest = filled
+            yield Header(cells, delimiter, sum(map(len, lines[: rows.line_num])))

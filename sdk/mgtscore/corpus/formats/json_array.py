@@ -1,0 +1,108 @@
+"""A `.json` file: an array read item by item, or JSON Lines under that name, as Dolma's are."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+
+from mgtscore.corpus.chunks import Chunk, Selection
+from mgtscore.corpus.formats import json_lines
+from mgtscore.corpus.stream import BLOCK_BYTES, MAX_ROW_BYTES, ROW_TOO_LARGE, FileStream
+from mgtscore.errors import InputError
+
+_ARRAY_OR_INDENTED_OBJECT = re.compile(rb"\s*(\[|\{\s*\n)")
+_SPACE = re.compile(r"[ \t\r\n]*")
+
+# The standard parser, since it takes what Python writes: NaN, lone surrogates, huge integers.
+_raw_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+def read(stream: FileStream, selection: Selection) -> Iterator[Chunk]:
+    if not _ARRAY_OR_INDENTED_OBJECT.match(stream.peek()):
+        yield from json_lines.read(stream, selection)
+        return
+    scanner = _Scanner(stream)
+    items: list[object] = []
+    chunk_start = 0
+    for item in scanner.items():
+        items.append(item)
+        if scanner.position - chunk_start >= BLOCK_BYTES:
+            yield items
+            items, chunk_start = [], scanner.position
+    if items:
+        yield items
+
+
+class _Scanner:
+    """Walks over the top-level array's punctuation, and leaves each item to the parser."""
+
+    def __init__(self, stream: FileStream) -> None:
+        self._stream = stream
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._text = ""
+        self._at = 0
+        self._discarded = 0
+        self._rows = 0
+
+    @property
+    def position(self) -> int:
+        return self._discarded + self._at
+
+    def items(self) -> Iterator[object]:
+        while self._next_character():
+            if self._skip("["):
+                yield from self._array()
+            else:
+                yield self._value()
+
+    def _array(self) -> Iterator[object]:
+        while not self._skip("]"):
+            yield self._value()
+            if not self._skip(",") and self._next_character() != "]":
+                raise self._malformed("Expecting ',' or ']'")
+
+    def _value(self) -> object:
+        self._next_character()
+        while True:
+            try:
+                value, end = _raw_decode(self._text, self._at)
+            except (ValueError, RecursionError) as error:
+                # Only more text tells an unfinished item from a malformed one.
+                if len(self._text) - self._at > MAX_ROW_BYTES:
+                    raise self._malformed(f"It never ends, or {ROW_TOO_LARGE}") from None
+                if not self._read_more():
+                    raise self._malformed(json_lines.complaint(error)) from None
+            else:
+                # A bare number may go on in the next block.
+                is_whole = not isinstance(value, int | float) or end + 2 < len(self._text)
+                if is_whole or not self._read_more():
+                    self._at = end
+                    self._rows += 1
+                    return value
+
+    def _skip(self, character: str) -> bool:
+        found = self._next_character() == character
+        self._at += found
+        return found
+
+    def _next_character(self) -> str:
+        """The next one that isn't white space, or "" at the end of the file."""
+        while True:
+            if space := _SPACE.match(self._text, self._at):
+                self._at = space.end()
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def _read_more(self) -> bool:
+        # Doubling keeps the time linear for an item of many blocks.
+        block = self._stream.read(max(BLOCK_BYTES, len(self._text) - self._at))
+        if block:
+            self._text = self._text[self._at :] + self._decoder.decode(block)
+            self._discarded, self._at = self.position, 0
+        return bool(block)
+
+    def _malformed(self, complaint: str) -> InputError:
+        return InputError(
+            f"{self._stream.name}, row {self._rows + 1}: malformed JSON. {complaint}.",
+            "Check that the file is complete. If it isn't UTF-8, give --encoding.",
+        )

@@ -1,0 +1,120 @@
+"""Which of an input's columns hold the text, the id and the labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mgtscore.errors import InputError
+
+LABEL_COLUMNS = (
+    "label",
+    "model",
+    "domain",
+    "attack",
+    "decoding",
+    "repetition_penalty",
+    "adv_source_id",
+    "source_id",
+    "group",
+    "source",
+    "part",
+)
+TEXT_COLUMNS = ("text", "generation", "content", "body", "document", "essay", "full_text")
+PAIR_COLUMNS = ("text1", "text2")
+KNOWN_COLUMNS = frozenset({"id", *TEXT_COLUMNS, *PAIR_COLUMNS, *LABEL_COLUMNS})
+
+_MOST_LISTED = 30
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read an input whose columns or encoding aren't the usual ones."""
+
+    text_column: str | None = None
+    id_column: str | None = None
+    label_column: str | None = None
+    encoding: str = "utf-8"
+
+
+DEFAULT_OPTIONS = ReadOptions()
+
+
+def normalised(name: object) -> str:
+    return str(name).strip().lower()
+
+
+def find_column(name: str, columns: Sequence[str], where: str) -> str | None:
+    """The column of that name in any case, as the input spells it."""
+    matches = [column for column in columns if normalised(column) == normalised(name)]
+    if len(matches) > 1:
+        raise InputError(
+            f"{where} has {len(matches)} columns named {normalised(name)!r}.", "Rename all but one."
+        )
+    return matches[0] if matches else None
+
+
+class Layout:
+    """The roles of one input's columns.
+
+    JSON records may differ in their keys, so `see` takes each chunk's. The first chunk
+    settles the text column; an id or a label column counts from the chunk it appears in.
+    """
+
+    def __init__(self, options: ReadOptions, where: str) -> None:
+        self._options = options
+        self._where = where
+        named = (options.text_column, options.id_column, options.label_column)
+        self.known = KNOWN_COLUMNS | {normalised(name) for name in named if name}
+        self.texts: list[str] = []
+        self.id: str | None = None
+        self.labels: dict[str, str] = {}
+        """From a label's name in a document batch to the input's column."""
+
+    def see(self, columns: Sequence[str]) -> list[str]:
+        """Take note of these columns, and return those that have a role."""
+        if not self.texts:
+            self._require(self._options.id_column, "--id-column", columns)
+            self._require(self._options.label_column, "--label-column", columns)
+            self.texts = self._text_columns(columns)
+        self.id = self._find(self._options.id_column or "id", columns) or self.id
+        for label in LABEL_COLUMNS:
+            name = (self._options.label_column or label) if label == "label" else label
+            column = self._find(name, columns)
+            if column is not None and column not in self.texts:
+                self.labels[label] = column
+        used = {*self.texts, self.id, *self.labels.values()}
+        return [column for column in columns if column in used]
+
+    def _text_columns(self, columns: Sequence[str]) -> list[str]:
+        if name := self._options.text_column:
+            self._require(name, "--text-column", columns)
+            return self._present([name], columns)
+        candidates = [[column] for column in self._present(TEXT_COLUMNS, columns)]
+        if len(pair := self._present(PAIR_COLUMNS, columns)) == len(PAIR_COLUMNS):
+            candidates.append(pair)
+        if len(candidates) == 1:
+            return candidates[0]
+        problem = "more than one column that could be the text" if candidates else "no text column"
+        raise InputError(
+            f"{self._where} has {problem}. Its columns are {_listed(columns)}.",
+            "Name the one to score with --text-column.",
+        )
+
+    def _require(self, name: str | None, option: str, columns: Sequence[str]) -> None:
+        if name and self._find(name, columns) is None:
+            raise InputError(
+                f"{self._where} has no column {name!r}. Its columns are {_listed(columns)}.",
+                f"Give one of them to {option}.",
+            )
+
+    def _present(self, names: Sequence[str], columns: Sequence[str]) -> list[str]:
+        return [column for name in names if (column := self._find(name, columns)) is not None]
+
+    def _find(self, name: str, columns: Sequence[str]) -> str | None:
+        return find_column(name, columns, self._where)
+
+
+def _listed(columns: Sequence[str]) -> str:
+    # Shortened, as the "names" of a file without a header are somebody's text.
+    names = ", ".join(repr(column[:40]) for column in columns[:_MOST_LISTED])
+    more = len(columns) - _MOST_LISTED
+    return f"{names} and {more} more" if more > 0 else names or "none"

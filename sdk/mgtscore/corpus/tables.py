@@ -1,0 +1,79 @@
+"""Score and truth files as plain tables."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+
+import pyarrow as pa
+
+from mgtscore.corpus.cells import as_strings, as_typed
+from mgtscore.corpus.chunks import Chunk, column_names, converted, is_record
+from mgtscore.corpus.files import InputFile, Source, resolve
+from mgtscore.corpus.formats.csv import unguarded
+from mgtscore.corpus.layout import KNOWN_COLUMNS, find_column, normalised
+from mgtscore.corpus.schemas import conform, merge_schemas
+from mgtscore.corpus.stream import check_encoding
+from mgtscore.corpus.texts import Unreadable
+from mgtscore.errors import InputError
+
+
+def read_table(
+    path: Source, columns: Collection[str] | None = None, encoding: str = "utf-8"
+) -> pa.Table:
+    """A file, or a folder of them, with stripped lower-case column names.
+
+    Of `columns`, it has those that exist. Ids and CSV cells are strings; an empty cell is null.
+    """
+    check_encoding(encoding)
+    files, _ = resolve([path])
+    tables = [file for file in files if file.format.has_columns]
+    if not tables:
+        raise InputError(
+            f"{os.fspath(path)} is plain text, not a table.", "Give CSV, JSON Lines or Parquet."
+        )
+    batches = [batch for file in tables for batch in _TableReader(file, columns).read(encoding)]
+    schemas = [batch.schema for batch in batches] or [pa.schema([])]
+    try:
+        # JSON scores that are all 0 or 1 for a while are still numbers.
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+        return pa.Table.from_batches([conform(batch, schema) for batch in batches], schema)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):
+        schema = merge_schemas(schemas)
+        return pa.Table.from_batches([conform(batch, schema) for batch in batches], schema)
+
+
+class _TableReader:
+    def __init__(self, file: InputFile, columns: Collection[str] | None) -> None:
+        self._file = file
+        self._asked = None if columns is None else frozenset(map(normalised, columns))
+        self._rows = 0
+        self.known = KNOWN_COLUMNS | {"score"} | (self._asked or frozenset())
+
+    def see(self, columns: Sequence[str]) -> list[str]:
+        names = dict.fromkeys(name for name in map(normalised, columns) if name)
+        wanted = [name for name in names if self._asked is None or name in self._asked]
+        return [found for name in wanted if (found := find_column(name, columns, self._file.name))]
+
+    def read(self, encoding: str) -> Iterator[pa.RecordBatch]:
+        with self._file.open(encoding) as stream:
+            for chunk in self._file.format.read(stream, self):
+                if isinstance(chunk, list):
+                    self._check_records(chunk)
+                names = self.see(column_names(chunk))
+                columns = {normalised(name): self._column(chunk, name) for name in names}
+                metadata = None if isinstance(chunk, list) else chunk.schema.metadata
+                # Rows that have none of the asked columns are still rows.
+                rows = pa.record_batch({"": pa.nulls(len(chunk)), **columns}, metadata=metadata)
+                yield rows.drop_columns([""])
+                self._rows += len(chunk)
+
+    def _column(self, chunk: Chunk, name: str) -> pa.Array:
+        convert = as_strings if normalised(name) == "id" else as_typed
+        column = converted(chunk, name, convert, self._file.name, self._rows)
+        return unguarded(column) if self._file.format.delimited else column
+
+    def _check_records(self, items: list[object]) -> None:
+        """A table has no error rows, and a metric over fewer rows would be silently wrong."""
+        for row, item in enumerate(items, self._rows + 1):
+            if not is_record(item):
+                cause = item.cause if isinstance(item, Unreadable) else f"Row {row} is no object."
+                raise InputError(f"{self._file.name}: {cause}", "Repair or remove that row.")
