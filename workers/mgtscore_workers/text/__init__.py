@@ -1,0 +1,14 @@
+"""Undoes attacks on a text before a model reads it, and measures how much there was to undo."""
+
+from mgtscore_workers.text.factors import UNTAMPERED, Factors, compare
+from mgtscore_workers.text.profiles import PROFILES, analyze, preprocess, profile_version
+
+__all__ = [
+    "PROFILES",
+    "UNTAMPERED",
+    "Factors",
+    "analyze",
+    "compare",
+    "preprocess",
+    "profile_version",
+]

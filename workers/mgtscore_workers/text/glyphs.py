@@ -1,0 +1,90 @@
+"""What Unicode says about one character: its script, and the ASCII character it can pass for."""
+
+import unicodedata
+from enum import Enum, auto
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+
+class Use(Enum):
+    """An honest reason for a lookalike to stand among Latin letters."""
+
+    SCIENCE = auto()  # Greek alpha, rho and sigma
+    MATHEMATICS = auto()  # italic and double-struck letters, Roman numerals, the times sign
+    ORTHOGRAPHY = auto()  # the dotless i, phonetic letters
+    FULLWIDTH = auto()  # Latin letters set for East Asian text
+
+
+class Glyph(NamedTuple):
+    script: str
+    twin: str
+    """The ASCII character that this one passes for, or "" if there is none."""
+    use: Use | None
+    foreign: bool
+    """A letter or digit of another script that passes for nothing, so only real text has it."""
+
+
+SHARED_SCRIPTS = frozenset({"LATIN", "COMMON", "INHERITED", "Unknown"})
+
+_SCIENTIFIC_GREEK = "αγινρσυϱϒ"
+_MARKS_OF_DIRECTION = "\u200e"  # The library wraps right-to-left characters in it.
+
+
+@lru_cache(maxsize=2**15)
+def glyph(char: str) -> Glyph:
+    """Describes any character. ASCII has no twins: it is what lookalikes are restored to."""
+    from confusable_homoglyphs.categories import alias
+
+    script: str = alias(char)
+    twin = "" if char.isascii() else _styled_twin(char) or _confusable_twin(char)
+    foreign = not twin and script not in SHARED_SCRIPTS and char.isalnum()
+    return Glyph(script, twin, _use(char, script) if twin else None, foreign)
+
+
+@cache
+def letterlike_symbols() -> str:
+    """The characters that pass for a letter or a digit although Unicode calls them neither."""
+    circled = map(chr, [*range(0x24B6, 0x24EA), *range(0x1F130, 0x1F14A)])
+    listed = (char for char, prototype in _prototypes().items() if prototype.isalnum())
+    return "".join(char for char in (*listed, *circled) if not char.isalnum())
+
+
+def _styled_twin(char: str) -> str:
+    """Bold, circled and fullwidth characters name their plain form, where the table blurs I and l."""
+    style = unicodedata.decomposition(char).partition(" ")[0]
+    plain = unicodedata.normalize("NFKC", char)
+    if len(plain) != 1 or not plain.isascii() or plain.isspace():
+        return ""
+    is_letter = plain.isalpha() and style in ("<circle>", "<square>", "<compat>")
+    return plain if style in ("<font>", "<wide>") or (is_letter and char != "ſ") else ""
+
+
+def _confusable_twin(char: str) -> str:
+    prototype = _prototypes().get(char, "")
+    return "I" if prototype == "l" and char.isupper() else prototype
+
+
+def _use(char: str, script: str) -> Use | None:
+    if unicodedata.east_asian_width(char) == "F":
+        return Use.FULLWIDTH
+    if char in _SCIENTIFIC_GREEK:
+        return Use.SCIENCE
+    if script == "LATIN" and char.isalpha():
+        return Use.ORTHOGRAPHY
+    return Use.MATHEMATICS if script in SHARED_SCRIPTS else None
+
+
+@cache
+def _prototypes() -> dict[str, str]:
+    """Unicode's confusables, as far as they lead to a single ASCII character."""
+    from confusable_homoglyphs.confusables import confusables_data
+
+    # The table takes "m" for "rn" and a double quote for two single ones.
+    prototypes = {chr(code): chr(code) for code in range(0x21, 0x7F)} | {"rn": "m", "''": '"'}
+    table = {}
+    for listed_as, prototype in prototypes.items():
+        for entry in confusables_data.get(listed_as, ()):
+            char = entry["c"].strip(_MARKS_OF_DIRECTION)
+            if len(char) == 1 and not char.isascii():
+                table[char] = prototype
+    return table

@@ -1,0 +1,58 @@
+"""Evens out spacing, and tells padding from the spacing that people type."""
+
+import re
+
+_NO_BREAK = "\u00a0\u202f"
+
+# The ideographic space belongs to CJK text, and the blank pattern to Braille.
+_WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff01-\uff0f\uff1a-\uff1f\uff61-\uff9f"
+_ODD_SPACE = re.compile("[\u00a0\u1680\u2000-\u200a\u202f\u205f\u2800\u3000]")
+_OWNERS = {
+    "\u3000": re.compile(f"(?!\u3000)[{_WIDE}]"),
+    "\u2800": re.compile("[\u2801-\u28ff]"),
+}
+
+_RUN = re.compile("  +")
+# Only gaps inside a sentence count: people indent, and type two spaces after a full stop.
+_PADDED_GAP = re.compile(r"(?<=[\w,])(?: [ \t]+|[ \t]*\0[ \t\0]*)(?=\w)")
+_PADDED_SHARE = 0.05
+
+
+def settle_typography(text: str) -> str:
+    """Makes line breaks and the occasional no-break space plain. Neither is tampering."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    for line_break in "\r\v\f\x85\u2028\u2029":
+        text = text.replace(line_break, "\n")
+    for space in _NO_BREAK:
+        if space in text and text.count(space) <= max(3, text.count(" ")):
+            text = text.replace(space, " ")
+    return text
+
+
+def tidy(text: str) -> str:
+    """One plain space between words and none at either end of a line. Line breaks stay."""
+    text = _replace_odd_spaces(text, " ").replace("\t", " ")
+    return _RUN.sub(" ", text).replace(" \n", "\n").replace("\n ", "\n").strip(" \n")
+
+
+def is_padded(text: str) -> bool:
+    """Whether too many gaps are widened, or filled with odd spaces, to be slips of the thumb."""
+    padded = len(_PADDED_GAP.findall(_replace_odd_spaces(text, "\0")))
+    return padded > 0 and padded >= _PADDED_SHARE * len(text.split())
+
+
+def count_odd_spaces(text: str) -> int:
+    """How many characters `tidy` may turn into a plain space."""
+    return text.count("\t") + sum(map(text.count, _odd_spaces(text)))
+
+
+def _odd_spaces(text: str) -> list[str]:
+    found = set() if text.isascii() else set(_ODD_SPACE.findall(text))
+    return [space for space in found if not (space in _OWNERS and _OWNERS[space].search(text))]
+
+
+def _replace_odd_spaces(text: str, replacement: str) -> str:
+    for space in _odd_spaces(text):
+        text = text.replace(space, replacement)
+    return text
