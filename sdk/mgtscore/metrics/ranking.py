@@ -1,0 +1,39 @@
+"""The arithmetic of AUROC and of thresholds, on ascending scores."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from mgtscore.metrics.columns import Floats
+
+
+def ratio(part: float, whole: float) -> float | None:
+    """A plain float, or None where there is nothing to divide by: JSON has no NaN."""
+    return float(part / whole) if whole else None
+
+
+def humans_outranked(human: Floats, machine: Floats) -> Floats:
+    """For each machine score, how many of the ascending human scores it beats; a tie is half.
+
+    The AUROC of any set of machine rows is their mean over the number of humans, so one search
+    serves every slice. Sums of halves are exact, so row order can't change a digit.
+    """
+    return (human.searchsorted(machine, "left") + human.searchsorted(machine, "right")) / 2
+
+
+class Threshold(NamedTuple):
+    score: float
+    """A row is flagged at this score or above."""
+    false_positives: int
+    budget: int
+    """The most false positives that the rate allows; ties can leave some unused."""
+
+
+def best_threshold(human: Floats, rate: float) -> Threshold:
+    """The lowest threshold that flags at most `rate`, below 1, of the ascending human scores."""
+    # In floats 0.29 * 100 is just under 29, which would cost a whole false positive.
+    budget = math.floor(Fraction(str(rate)) * len(human))
+    score = math.nextafter(human[-1 - budget], math.inf)
+    return Threshold(score, len(human) - int(np.searchsorted(human, score)), budget)

@@ -1,0 +1,136 @@
+"""Random corpora, full of ties and gaps, against scikit-learn and the plain definitions."""
+
+import json
+import math
+from statistics import mean
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score, roc_curve
+
+from mgtscore.metrics import evaluate
+from mgtscore.metrics.ranking import best_threshold
+
+
+@st.composite
+def corpora(draw):
+    """NumPy draws the rows, as a 1% budget takes more of them than Hypothesis likes to."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    digits = draw(st.sampled_from([0, 1, 2, 16]))
+    unscored = draw(st.sampled_from([0, 0.1]))
+    domains = draw(st.sampled_from([["news"], ["news", "wiki", "poetry"]]))
+    rows = []
+    for number in range(draw(st.sampled_from([1, 3, 12, 90, 400]))):
+        model = ["human", "human", "human", "gpt2", "mpt"][rng.integers(5)]
+        score = rng.beta(1, 2) if model == "human" else rng.beta(2, 1)
+        rows.append(
+            {
+                "id": f"d{number}",
+                "score": None if rng.random() < unscored else round(score, digits),
+                "model": model,
+                "domain": domains[rng.integers(len(domains))],
+                "attack": "none" if rng.random() < 0.7 else "homoglyph",
+            }
+        )
+    return rows
+
+
+def having(rows, **cells):
+    return [row for row in rows if cells.items() <= row.items()]
+
+
+def scores_of(rows):
+    return [row["score"] for row in rows]
+
+
+def share(flags):
+    return pytest.approx(mean(flags)) if flags else None
+
+
+@given(corpora())
+def test_pan_metrics_follow_their_definitions(rows):
+    result = evaluate(pa.Table.from_pylist(rows))
+    y = np.array([row["model"] != "human" for row in rows])
+    p = np.array([0.5 if score is None else score for score in scores_of(rows)])
+    if y.all() or not y.any():
+        assert result["roc-auc"] is None
+        assert result["mean"] is None
+        return
+    n, nu, nc = len(p), sum(p == 0.5), sum((p != 0.5) & ((p > 0.5) == y))
+    tp, fp, fn = sum(y & (p > 0.5)), sum(~y & (p > 0.5)), sum(y & (p < 0.5))
+    expected = {
+        "roc-auc": roc_auc_score(y, p),
+        "brier": 1 - brier_score_loss(y, p),
+        "c@1": (nc + nu * nc / n) / n,
+        "f1": f1_score(y, p > 0.5),
+        "f05u": 1.25 * tp / (1.25 * tp + 0.25 * (fn + nu) + fp),
+    }
+    expected["mean"] = np.mean(list(expected.values()))
+    assert {key: result[key] for key in expected} == pytest.approx(expected, abs=1e-12)
+
+
+@given(corpora())
+def test_every_slice_follows_raids_method(rows):
+    result = evaluate(pa.Table.from_pylist(rows))
+    scored = [row for row in rows if row["score"] is not None]
+    humans = having(scored, model="human")
+    machines = [row for row in scored if row["model"] != "human"]
+
+    def flags(rows, rate):
+        limits = [result["thresholds"][row["domain"]]["threshold"][rate] for row in rows]
+        return [s >= t for s, t in zip(scores_of(rows), limits, strict=True) if t is not None]
+
+    def check(figures, machines, humans):
+        assert figures["machine"] == len(machines)
+        if machines and humans:
+            y = [1] * len(machines) + [0] * len(humans)
+            assert figures["auroc"] == pytest.approx(roc_auc_score(y, scores_of(machines + humans)))
+        else:
+            assert figures["auroc"] is None
+        assert figures["tpr"] == {rate: share(flags(machines, rate)) for rate in ("0.05", "0.01")}
+
+    check(result["overall"], machines, humans)
+    for name in {row["domain"] for row in rows}:
+        check(result["by_domain"][name], having(machines, domain=name), having(humans, domain=name))
+        clean = having(humans, domain=name, attack="none")
+        for rate, achieved in result["thresholds"][name]["fpr"].items():
+            assert achieved == share(flags(clean, rate))
+            assert (achieved is None) == (not clean)
+            if clean:  # Within the budget, which flagging the next human score would break.
+                limit = result["thresholds"][name]["threshold"][rate]
+                lower = math.nextafter(limit, -math.inf)
+                assert achieved <= float(rate) < mean(s >= lower for s in scores_of(clean))
+    for name in {row["attack"] for row in rows}:
+        check(result["by_attack"][name], having(machines, attack=name), humans)
+    for name in {row["model"] for row in rows} - {"human"}:
+        check(result["by_generator"][name], having(machines, model=name), humans)
+    for rate, achieved in result["fpr"].items():
+        assert achieved == share(flags(having(humans, attack="none"), rate))
+
+
+tied_scores = st.lists(st.integers(-20, 20).map(float), min_size=1, max_size=120)
+
+
+@given(tied_scores, tied_scores, st.sampled_from([0.01, 0.05, 0.29, 0.5]))
+def test_the_threshold_is_the_best_point_of_the_roc_curve(human, machine, rate):
+    y = [0] * len(human) + [1] * len(machine)
+    fpr, tpr, _ = roc_curve(y, human + machine, drop_intermediate=False)
+    threshold = best_threshold(np.sort(human), rate)
+    assert np.mean(np.array(machine) >= threshold.score) == tpr[fpr <= rate].max()
+
+
+def test_float_rounding_costs_no_false_positive():
+    assert best_threshold(np.arange(100.0), 0.29).false_positives == 29
+
+
+@given(corpora(), st.randoms(use_true_random=True))
+def test_row_order_and_chunking_change_nothing(rows, random):
+    expected = json.dumps(evaluate(pa.Table.from_pylist(rows)), allow_nan=False)
+    shuffled = pa.Table.from_pylist(random.sample(rows, len(rows)))
+    chunked = pa.Table.from_batches(shuffled.to_batches(max_chunksize=7))
+    assert json.dumps(evaluate(chunked)) == expected
+    truth = pa.Table.from_pylist(rows).drop_columns("score")
+    assert json.dumps(evaluate(chunked.select(["id", "score"]), truth)) == expected
