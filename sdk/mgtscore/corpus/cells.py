@@ -1,11 +1,13 @@
 """Columns of ids and labels, from Python values or any Arrow type."""
 
 import json
+import reprlib
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import pyarrow as pa
 
-Column = pa.Array | list[object]
+Column: TypeAlias = pa.Array | list[object]
 
 
 def plain(array: pa.Array) -> pa.Array:
@@ -42,14 +44,6 @@ def valid_strings(array: pa.Array) -> pa.Array | None:
     return strings
 
 
-class NotUnicodeError(ValueError):
-    """A cell isn't valid Unicode. The caller knows the file and the column."""
-
-    def __init__(self, index: int) -> None:
-        super().__init__(f"Cell {index} is not valid Unicode.")
-        self.index = index
-
-
 def as_strings(column: Column) -> pa.Array:
     """Scalars as they are written, and nested values as JSON."""
     if isinstance(column, list):
@@ -76,31 +70,22 @@ def as_typed(column: Column) -> pa.Array:
 
 
 def as_label(column: Column) -> pa.Array:
+    """Scalars in their own type, and anything else as strings."""
     array = as_typed(column)
-    return (
-        array
-        if is_scalar(array.type)
-        else as_strings(array if isinstance(column, pa.Array) else column)
-    )
+    return array if is_scalar(array.type) else as_strings(column)
 
 
 def _spelled(values: Sequence[object]) -> pa.Array:
-    cells = []
-    for index, value in enumerate(values):
-        try:
-            cells.append(_spelling(value))
-        except UnicodeError:
-            raise NotUnicodeError(index) from None
-    return pa.array(cells, pa.binary()).view(pa.string())
+    return pa.array([None if is_missing(v) else _spelling(v) for v in values], pa.string())
 
 
-def _spelling(value: object) -> bytes | None:
-    if isinstance(value, str):
-        return value.encode()
-    if is_missing(value):
-        return None
+def _spelling(value: object) -> str:
+    """What isn't Unicode is escaped, the same way in a truth file, rather than end a long run."""
     if isinstance(value, bytes):
-        return value.decode().encode()
-    if isinstance(value, bool | list | tuple | dict):
-        return json.dumps(value, ensure_ascii=False, default=str).encode()
-    return str(value).encode()
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, (bool, list, tuple, dict)):
+        try:
+            value = json.dumps(value, ensure_ascii=False, default=str)
+        except (RecursionError, TypeError, ValueError):
+            value = reprlib.repr(value)
+    return str(value).encode(errors="backslashreplace").decode()

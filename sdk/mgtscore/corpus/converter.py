@@ -1,13 +1,12 @@
 """From the chunks of one input to document batches."""
 
-from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mgtscore.corpus.cells import Column, as_label, as_strings
-from mgtscore.corpus.chunks import Chunk, column_names, converted, is_record, text_column_of
+from mgtscore.corpus.cells import as_label, as_strings
+from mgtscore.corpus.chunks import Chunk, column_names, column_of, is_record, text_column_of
 from mgtscore.corpus.layout import LABEL_COLUMNS, PAIR_COLUMNS, Layout, ReadOptions
 from mgtscore.corpus.schemas import document_batch
 from mgtscore.corpus.texts import texts_and_errors
@@ -21,9 +20,7 @@ class Converter:
     ) -> None:
         self.layout = Layout(options, where)
         self.next_row = first_row
-        self._where = where
         self._null_is_empty = null_is_empty
-        self._rows_read = 0
 
     def convert(self, chunk: Chunk) -> pa.RecordBatch:
         has_columns = not isinstance(chunk, list) or any(map(is_record, chunk))
@@ -33,13 +30,12 @@ class Converter:
         text_columns = self.layout.texts or ["text"]
         ids = self._ids(chunk, documents_per_row=len(text_columns))
         labels = {
-            label: self._column(chunk, self.layout.labels[label], as_label)
+            label: as_label(column_of(chunk, self.layout.labels[label]))
             for label in LABEL_COLUMNS
             if label in self.layout.labels
         }
         parts = [document_batch(ids, *self._texts(chunk, name), labels) for name in text_columns]
         batch = parts[0] if len(parts) == 1 else _interleaved(parts)
-        self._rows_read += len(chunk)
         self.next_row += batch.num_rows
         return batch
 
@@ -48,7 +44,7 @@ class Converter:
         return texts_and_errors(pc.fill_null(column, b"") if self._null_is_empty else column)
 
     def _ids(self, chunk: Chunk, documents_per_row: int) -> pa.Array:
-        ids = None if self.layout.id is None else self._column(chunk, self.layout.id, as_strings)
+        ids = None if self.layout.id is None else as_strings(column_of(chunk, self.layout.id))
         if ids is not None and not ids.null_count:
             return ids
         numbers = as_strings(pa.array(self.next_row + documents_per_row * np.arange(len(chunk))))
@@ -56,9 +52,6 @@ class Converter:
             return numbers
         # A bare number could be another row's id, and lend that row this one's verdict.
         return pc.coalesce(ids, pc.binary_join_element_wise("row", numbers, "-"))
-
-    def _column(self, chunk: Chunk, name: str, convert: Callable[[Column], pa.Array]) -> pa.Array:
-        return converted(chunk, name, convert, self._where, self._rows_read)
 
 
 def _interleaved(parts: list[pa.RecordBatch]) -> pa.RecordBatch:

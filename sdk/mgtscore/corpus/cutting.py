@@ -82,7 +82,7 @@ def _sizes(array: pa.Array) -> Sizes:
     if isinstance(kind, pa.BaseExtensionType):
         return _sizes(array.storage)
     if pa.types.is_dictionary(kind):
-        return _counts(pa.array(_sizes(array.dictionary)).take(array.indices))
+        return _sizes(array.dictionary_decode())
     if kind in (pa.string_view(), pa.binary_view()):
         return _sizes(array.cast(pa.large_binary()))
     if kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):

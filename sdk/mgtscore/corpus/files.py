@@ -71,7 +71,8 @@ def resolve(sources: Sequence[Source]) -> tuple[list[InputFile], list[str]]:
     listings = [_Listing(os.fspath(source)) for source in sources]
     folders = [posixpath.normpath(f"/{listing.folder.lstrip('/')}") for listing in listings]
     root = posixpath.commonpath(folders)
-    files, skipped = [], []
+    files: list[InputFile] = []
+    skipped: list[str] = []
     for listing in listings:
         found_before = len(files)
         for name, info in listing.entries:

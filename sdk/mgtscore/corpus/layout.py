@@ -20,7 +20,6 @@ LABEL_COLUMNS = (
 )
 TEXT_COLUMNS = ("text", "generation", "content", "body", "document", "essay", "full_text")
 PAIR_COLUMNS = ("text1", "text2")
-KNOWN_COLUMNS = frozenset({"id", *TEXT_COLUMNS, *PAIR_COLUMNS, *LABEL_COLUMNS})
 
 _MOST_LISTED = 30
 
@@ -62,8 +61,8 @@ class Layout:
     def __init__(self, options: ReadOptions, where: str) -> None:
         self._options = options
         self._where = where
-        named = (options.text_column, options.id_column, options.label_column)
-        self.known = KNOWN_COLUMNS | {normalised(name) for name in named if name}
+        texts = [options.text_column] if options.text_column else TEXT_COLUMNS + PAIR_COLUMNS
+        self.header_names = frozenset(map(normalised, texts))
         self.texts: list[str] = []
         self.id: str | None = None
         self.labels: dict[str, str] = {}

@@ -68,8 +68,9 @@ def _arrow_chunks(data: Any, layout: Layout) -> Iterator[pa.RecordBatch]:
         data.to_reader() if isinstance(data, pa.Table) else pa.RecordBatchReader.from_stream(data)
     )
     columns = layout.see(reader.schema.names)
-    slices = (part for batch in reader for part in _slices(batch.select(columns)))
-    return cut_by_bytes(slices, BATCH_BYTES)
+    for batch in reader:
+        for part in _slices(batch.select(columns)):
+            yield from cut_by_bytes([part], BATCH_BYTES)
 
 
 def _slices(rows: Any) -> Iterator[Any]:
@@ -82,10 +83,8 @@ def _array_values(array: pa.Array | pa.ChunkedArray) -> Iterator[object]:
 
 def _series_values(series: Any) -> Iterator[object]:
     for part in _slices(series.array):
-        yield from (
-            None if absent else value
-            for value, absent in zip(part.tolist(), part.isna(), strict=True)
-        )
+        for value, absent in zip(part.tolist(), part.isna(), strict=True):
+            yield None if absent else value
 
 
 def _frame_records(frame: Any, layout: Layout) -> Iterator[object]:

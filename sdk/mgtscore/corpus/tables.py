@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 import pyarrow as pa
 
 from mgtscore.corpus.cells import as_strings, as_typed
-from mgtscore.corpus.chunks import Chunk, column_names, converted, is_record
+from mgtscore.corpus.chunks import Chunk, column_names, column_of, is_record
 from mgtscore.corpus.files import InputFile, Source, resolve
 from mgtscore.corpus.formats.csv import unguarded
-from mgtscore.corpus.layout import KNOWN_COLUMNS, find_column, normalised
+from mgtscore.corpus.layout import find_column, normalised
 from mgtscore.corpus.schemas import conform, merge_schemas
 from mgtscore.corpus.stream import check_encoding
 from mgtscore.corpus.texts import Unreadable
@@ -31,14 +31,16 @@ def read_table(
             f"{os.fspath(path)} is plain text, not a table.", "Give CSV, JSON Lines or Parquet."
         )
     batches = [batch for file in tables for batch in _TableReader(file, columns).read(encoding)]
-    schemas = [batch.schema for batch in batches] or [pa.schema([])]
+    schema = _common_schema([batch.schema for batch in batches])
+    return pa.Table.from_batches([conform(batch, schema) for batch in batches], schema)
+
+
+def _common_schema(schemas: list[pa.Schema]) -> pa.Schema:
     try:
         # JSON scores that are all 0 or 1 for a while are still numbers.
-        schema = pa.unify_schemas(schemas, promote_options="permissive")
-        return pa.Table.from_batches([conform(batch, schema) for batch in batches], schema)
+        return pa.unify_schemas(schemas, promote_options="permissive")
     except (pa.ArrowInvalid, pa.ArrowTypeError):
-        schema = merge_schemas(schemas)
-        return pa.Table.from_batches([conform(batch, schema) for batch in batches], schema)
+        return merge_schemas(schemas)
 
 
 class _TableReader:
@@ -46,7 +48,7 @@ class _TableReader:
         self._file = file
         self._asked = None if columns is None else frozenset(map(normalised, columns))
         self._rows = 0
-        self.known = KNOWN_COLUMNS | {"score"} | (self._asked or frozenset())
+        self.header_names = frozenset({"id", *(self._asked or ("label", "score"))})
 
     def see(self, columns: Sequence[str]) -> list[str]:
         names = dict.fromkeys(name for name in map(normalised, columns) if name)
@@ -68,7 +70,7 @@ class _TableReader:
 
     def _column(self, chunk: Chunk, name: str) -> pa.Array:
         convert = as_strings if normalised(name) == "id" else as_typed
-        column = converted(chunk, name, convert, self._file.name, self._rows)
+        column = convert(column_of(chunk, name))
         return unguarded(column) if self._file.format.delimited else column
 
     def _check_records(self, items: list[object]) -> None:

@@ -6,7 +6,6 @@ than a block, and takes a quote that never closes as one cell with every later r
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,16 +14,18 @@ import pyarrow.csv as arrow_csv
 from mgtscore.corpus.cells import as_strings, is_scalar
 from mgtscore.corpus.chunks import Chunk, Selection
 from mgtscore.corpus.formats.csv_header import Header, find_header
+from mgtscore.corpus.formats.csv_rows import RowGrammar
 from mgtscore.corpus.stream import BLOCK_BYTES, MAX_ROW_BYTES, ROW_TOO_LARGE, FileStream
 from mgtscore.errors import InputError
 
+_RAGGED_ROW = re.compile(r"Row #(\d+): Expected (\d+) columns, got (\d+)")
 _QUOTING_RULE = 'Quote each cell that holds a delimiter, a line break or a ", and double that ".'
 
 
 def read(stream: FileStream, selection: Selection, usual: str) -> Iterator[Chunk]:
     """Batches of binary columns, so that a cell that isn't UTF-8 costs only its own row."""
     head = stream.read()
-    header = find_header(head, selection.known, usual)
+    header = find_header(head, selection.header_names, usual)
     if header is None:
         return
     if any("\0" in name for name in header.names):
@@ -40,22 +41,15 @@ class _Body:
         self._stream = stream
         self._header = header
         self._rows = 0
-        # A quote opens a cell only at the cell's start; elsewhere it is a character, as in 5".
-        # The groups are atomic, as possessive ones misbehave before Python 3.11.5.
-        inside = rf"[^{header.delimiter}\r\n]"
-        quoted = rf'(?<!{inside})(?>(?:"[^"]*+")+)'
-        cells = rf'[^"\r\n]*+(?>(?:(?:{quoted}(?!{inside})|(?<={inside})")[^"\r\n]*+)*)'
-        self._whole_rows = re.compile(rf"(?>(?:{cells}[\r\n])*)".encode())
-        self._text_after_quote = re.compile(rf'{cells}{quoted}(?!"){inside}'.encode())
 
     def batches(self, pending: bytes) -> Iterator[pa.RecordBatch]:
+        grammar = RowGrammar(self._header)
         at_end = False
         while True:
-            rows = self._whole_rows.match(pending)
-            if rows and rows.end():
-                yield from self._parsed(rows[0])
-                pending = pending[rows.end() :]
-            if self._text_after_quote.match(pending):
+            rows, pending = grammar.split(pending)
+            if rows:
+                yield from self._parsed(rows)
+            if grammar.is_malformed(pending):
                 raise self._refusal("a quoted cell goes on after its closing quote", _QUOTING_RULE)
             if len(pending) > MAX_ROW_BYTES:
                 raise self._refusal(
@@ -73,44 +67,34 @@ class _Body:
             )
 
     def _parsed(self, rows: bytes) -> Iterator[pa.RecordBatch]:
-        """The rows without the blank ones, which spreadsheets leave as bare delimiters."""
-        delimiter = self._header.delimiter
-        ragged = []
-
-        def on_ragged(row: arrow_csv.InvalidRow) -> str:
-            if not row.text.strip(delimiter + " \t"):
-                return "skip"
-            ragged.append(row)
-            return "error"
-
         positions = [str(position) for position in range(len(self._header.names))]
+        # Arrow's own memory, which its I/O thread can free without the GIL. After a line break,
+        # a text's leading U+FEFF isn't taken for a byte-order mark.
+        block = pa.BufferOutputStream()
+        block.writelines([b"\n", rows])
         try:
             table = arrow_csv.read_csv(
-                # After a line break, a text's leading U+FEFF isn't taken for a byte-order mark.
-                pa.BufferReader(b"\n" + rows),
+                block.getvalue(),
                 arrow_csv.ReadOptions(
                     use_threads=False, block_size=len(rows) + 1, column_names=positions
                 ),
-                arrow_csv.ParseOptions(
-                    delimiter=delimiter, newlines_in_values=True, invalid_row_handler=on_ragged
-                ),
+                arrow_csv.ParseOptions(delimiter=self._header.delimiter, newlines_in_values=True),
                 arrow_csv.ConvertOptions(
                     column_types=dict.fromkeys(positions, pa.binary()),
                     null_values=[""],
                     strings_can_be_null=True,
                 ),
             )
-        except pa.ArrowInvalid:
-            if not ragged:
+        except pa.ArrowInvalid as error:
+            # Not `invalid_row_handler`, which fails on a row that isn't UTF-8.
+            if not (ragged := _RAGGED_ROW.search(str(error))):
                 raise
-            self._rows += ragged[0].number - 1
+            self._rows += int(ragged[1]) - 1
             raise self._refusal(
-                f"it has {ragged[0].actual_columns} cells, and the header {len(positions)}",
+                f"the header has {ragged[2]} cells, and this row {ragged[3]}",
                 f"Check that the file is complete. {_QUOTING_RULE}",
             ) from None
         self._rows += table.num_rows
-        if len(positions) > 1 and all(column.null_count for column in table.columns):
-            table = table.filter(reduce(pc.or_, map(pc.is_valid, table.columns)))
         yield from table.rename_columns(self._header.names).to_batches()
 
     def _refusal(self, problem: str, remedy: str) -> InputError:

@@ -18,16 +18,19 @@ class Header:
     delimiter: str
     end: int
     """The offset of the first byte after it."""
+    spaced: bool
+    """Whether the file has a space after each delimiter, as people type it."""
 
 
 def find_header(head: bytes, known: frozenset[str], usual: str) -> Header | None:
-    """The row, and the delimiter, that give the most known names; None in a blank file.
+    """The first row with a known name, or else the first row; None in a blank file.
 
-    Among equals the earliest row wins, then the widest, then the suffix's usual delimiter.
+    Its delimiter is the one that gives the most known names, then the most cells, then `usual`.
     """
 
-    def merit(header: Header) -> tuple[int, int, int]:
-        return len(known & set(map(normalised, header.names))), -header.end, len(header.names)
+    def merit(header: Header) -> tuple[int, ...]:
+        recognised = len(known & set(map(normalised, header.names)))
+        return recognised > 0, -header.end, recognised, len(header.names)
 
     lines = head[:_HEAD_BYTES].splitlines(keepends=True)
     delimiters = dict.fromkeys(usual + _DELIMITERS)
@@ -43,4 +46,11 @@ def _candidates(lines: list[bytes], delimiter: str) -> Iterator[Header]:
         filled = sum(bool(cell.strip(_DELIMITERS + " ")) for cell in cells)
         if filled > widest:
             widest = filled
-            yield Header(cells, delimiter, sum(map(len, lines[: rows.line_num])))
+            above, below = lines[: rows.line_num], lines[rows.line_num :]
+            spaced = _is_spaced(above[-1:] + below[:1], delimiter.encode())
+            yield Header(cells, delimiter, sum(map(len, above)), spaced)
+
+
+def _is_spaced(lines: list[bytes], delimiter: bytes) -> bool:
+    # Each line's first delimiter only: a later one is more likely to be inside a text.
+    return all(line.partition(delimiter)[2].startswith(b" ") for line in lines)

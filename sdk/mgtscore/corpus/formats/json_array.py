@@ -49,11 +49,12 @@ class _Scanner:
         return self._discarded + self._at
 
     def items(self) -> Iterator[object]:
+        if self._skip("["):
+            yield from self._array()
+            if self._next_character():
+                raise self._malformed("The file goes on after its array")
         while self._next_character():
-            if self._skip("["):
-                yield from self._array()
-            else:
-                yield self._value()
+            yield self._value()
 
     def _array(self) -> Iterator[object]:
         while not self._skip("]"):

@@ -16,19 +16,29 @@ _encode_lines = msgspec.json.Encoder(enc_hook=str).encode_lines
 
 
 def read(stream: FileStream, _: Selection) -> Iterator[Chunk]:
-    lines_before, is_json = 0, False
+    lines_before = rows = 0
+    opening: list[object] = []
     for lines in _blocks_of_lines(stream):
         numbered = enumerate(lines, lines_before + 1)
         items = [_parsed(line, number) for number, line in numbered if line and not line.isspace()]
+        if rows < 2:
+            _check_opening(opening + items, stream.name)
+            opening = items[:1] or opening
         lines_before += len(lines)
-        is_json = is_json or not all(isinstance(item, Unreadable) for item in items)
-        if not is_json and len(items) > 1 and isinstance(items[0], Unreadable):
-            raise InputError(
-                f"{stream.name} is not JSON Lines. {items[0].cause}",
-                "Write one JSON object a line. If the file isn't UTF-8, give --encoding.",
-            )
+        rows += len(items)
         if items:
             yield items
+
+
+def _check_opening(items: list[object], name: str) -> None:
+    """Several lines and not one of them JSON: this is some other kind of file."""
+    causes = [item.cause for item in items if isinstance(item, Unreadable)]
+    if len(causes) == len(items) > 1:
+        raise InputError(
+            f"{name} is not JSON Lines. {causes[0]}",
+            "Write one object a line, or an array in a .json file. "
+            "If the file isn't UTF-8, give --encoding.",
+        )
 
 
 def _blocks_of_lines(stream: FileStream) -> Iterator[list[bytes]]:

@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+from mgtscore.corpus.stream import BLOCK_BYTES, FileStream
+from mgtscore.errors import InputError
+
+RECORDS = [
+    {"id": "007", "text": "Café 🙂\n]", "label": 1},
+    {"id": 2**70, "text": "null", "label": 0},
+]
+CLEAN = [{**record, "id": str(record["id"]), "error": None} for record in RECORDS]
+LINES = [json.dumps(record, ensure_ascii=False) for record in RECORDS]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", "\n".join(LINES)),
+        ("a.jsonl", "\ufeff" + "\r\n \r\n".join(LINES) + "\r\n\r\n"),
+        ("joined.ndjson", "".join(f"\ufeff{line}\n" for line in LINES)),
+        ("lines.json", "\n".join(LINES)),
+        ("array.json", json.dumps(RECORDS)),
+        ("indented.json", "\ufeff\n" + json.dumps(RECORDS, indent=2)),
+        ("as-jq-prints.json", "\n".join(json.dumps(record, indent=2) for record in RECORDS)),
+    ],
+)
+def test_every_way_to_save_records_reads_the_same(rows_of, name, content):
+    assert rows_of(name, content) == CLEAN
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7])
+def test_a_block_may_end_at_any_byte(rows_of, monkeypatch, size):
+    read = FileStream.read
+    monkeypatch.setattr(FileStream, "read", lambda self, _=0: read(self, size))
+    assert rows_of("a.jsonl", "\n".join(LINES)) == CLEAN
+    *rows, number = rows_of("a.json", f"[{' , '.join(LINES)}, 123.5e+10]")
+    assert rows == CLEAN
+    assert "float" in number["error"]
+
+
+@pytest.mark.parametrize(
+    ("line", "row_id", "cause"),
+    [
+        (b'{"id": "b"}', "b", "missing"),
+        (b'{"id": "b", "text": null}', "b", "missing"),
+        (b'{"id": "b", "text": NaN}', "b", "missing"),
+        (b'{"id": "b", "text": 5}', "b", "not a string"),
+        (b'{"id": "b", "text": ["x"]}', "b", "not a string"),
+        (b'{"id": "b", "text": "\\ud800"}', "b", "not valid Unicode"),
+        (b'{"id": "b", "text": "caf\xe9"}', "b", "not valid Unicode"),
+        (b'{"id": "b", "text": "cut o', "row-1", "Line 3 is malformed JSON"),
+        (b"[" * 5000, "row-1", "Nested too deeply"),
+        (b"17", "row-1", "not a string"),
+    ],
+    ids=lambda value: repr(value)[:40],
+)
+def test_a_bad_line_costs_only_its_row(rows_of, line, row_id, cause):
+    rows = rows_of("a.jsonl", b'{"id": "a", "text": "x"}\n\n%s\n{"id": "c", "text": "y"}' % line)
+    assert [(row["id"], row["text"]) for row in rows] == [("a", "x"), (row_id, None), ("c", "y")]
+    assert cause in rows[1]["error"]
+
+
+def test_a_label_nested_to_any_depth_gives_a_row(rows_of):
+    lines = [f'{{"text": "a", "label": {"[" * n}{"]" * n}}}' for n in range(880, 1000)]
+    assert len(rows_of("a.jsonl", "\n".join(lines))) == len(lines)
+
+
+def test_an_endless_line_is_skipped_over(rows_of, monkeypatch):
+    monkeypatch.setattr("mgtscore.corpus.formats.json_lines.MAX_ROW_BYTES", BLOCK_BYTES)
+    first, second = rows_of("a.jsonl", f'{{"text": "{"a" * 4 * BLOCK_BYTES}"}}\n{{"text": "b"}}')
+    assert first["error"].startswith("Line 1 is over the limit")
+    assert (second["id"], second["text"]) == ("1", "b")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+def test_a_file_with_no_good_line_is_refused(rows_of, encoding):
+    with pytest.raises(InputError, match=r"a\.jsonl is not JSON Lines.*--encoding"):
+        rows_of("a.jsonl", "\n".join(LINES).encode(encoding))
+
+
+@pytest.mark.parametrize("content", ['["a", "b', '["a"', '["a",', '["a" "b"]', '["a"]\n["b"]'])
+def test_a_broken_array_is_refused_by_row(rows_of, content):
+    with pytest.raises(InputError, match=r"a\.json, row 2: malformed JSON"):
+        rows_of("a.json", content)
+
+
+def test_records_may_differ_in_their_keys_and_types(rows_of):
+    records = [
+        {"id": 1},
+        {"text": "a", "label": True, "source": {"url": "é"}, "unused": [1, "x"]},
+        {"text": "b", "label": 0.5, "domain": "news"},
+    ]
+    rows = rows_of("a.json", json.dumps(records))
+    assert [(row["label"], row["domain"], row["source"]) for row in rows] == [
+        (None, None, None),
+        ("true", None, '{"url": "é"}'),
+        ("0.5", "news", None),
+    ]
+
+
+def test_a_pan_pair_gives_two_rows(rows_of):
+    rows = rows_of("a.jsonl", '{"id": "p", "text1": "a", "text2": "b"}\n{"id": "q", "text2": "d"}')
+    assert [(row["id"], row["part"], row["text"]) for row in rows] == [
+        ("p", "text1", "a"),
+        ("p", "text2", "b"),
+        ("q", "text1", None),
+        ("q", "text2", "d"),
+    ]
