@@ -1,26 +1,52 @@
 """The form that a repaired text shares with its variants under word-level attacks."""
 
 import re
+from collections.abc import Callable
+from itertools import islice
 
+from mgtscore_workers.text.lexicon import reads_as_english
 from mgtscore_workers.text.memo import TokenRewriter
-from mgtscore_workers.text.spelling import americanize
+from mgtscore_workers.text.misspellings import correct
+from mgtscore_workers.text.spelling import standardize
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _DIGIT = re.compile(r"\d")
-_WORD = re.compile(r"(?<![^\W\d_])[a-z]{3,40}(?![^\W\d_])")
+_WORD = re.compile(r"(?<![^\W\d_])[a-z]{3,}+(?![^\W\d_])")
+_ADDRESS = re.compile(r"://|@|_|\bwww\.")
+_SAMPLE_WORDS = 50
+
+# A sentence splitter may cut anywhere in `face.""The`, and the attack then puts a gap there.
+_SENTENCE_END = re.compile(r"""[.!?](?:["')\]}]*+ (?=[.!?"'()\[\]{};:*@]|--))++""")
 
 
 def canonical_form(repaired: str) -> str:
-    """Lower case on one line, in American spelling, with zeros for digits and no articles."""
-    folded = repaired.casefold()
-    # A text of nothing but articles would vanish.
-    return _tokens.rewrite(folded) or " ".join(folded.split())
+    """Lower case on one line, in one spelling, with zeros for digits and no articles."""
+    tokens = repaired.casefold().split()
+    # Spanish "posible" is no misspelling. The sample is taken after rewriting, so that all
+    # variants of a text are judged alike.
+    sample = islice(filter(str.isalpha, _english.each(tokens)), _SAMPLE_WORDS)
+    rewriter = _english if reads_as_english(list(sample)) else _any_language
+    text = " ".join(rewriter.each(tokens)) or " ".join(tokens)  # "A" alone must not vanish.
+    return _SENTENCE_END.sub(lambda end: end[0].replace(" ", ""), text)
 
 
-def _canonical_token(token: str) -> str:
-    if token in _ARTICLES:
-        return ""
-    return _WORD.sub(lambda word: americanize(word[0]), _DIGIT.sub("0", token))
+def _plain_token(token: str) -> str:
+    return "" if token in _ARTICLES else _respell(standardize, _DIGIT.sub("0", token))
 
 
-_tokens = TokenRewriter(_canonical_token)
+def _english_token(token: str) -> str:
+    plain = _plain_token(token)
+    return plain if _ADDRESS.search(plain) else _respell(_corrected_word, plain)
+
+
+def _corrected_word(word: str) -> str:
+    corrected = correct(word)
+    return word if corrected == word else standardize(corrected)
+
+
+def _respell(respell_word: Callable[[str], str], token: str) -> str:
+    return _WORD.sub(lambda word: respell_word(word[0]), token)
+
+
+_any_language = TokenRewriter(_plain_token)
+_english = TokenRewriter(_english_token)

@@ -10,7 +10,8 @@ class Use(Enum):
     """An honest reason for a lookalike to stand among Latin letters."""
 
     SCIENCE = auto()  # Greek alpha, rho and sigma
-    MATHEMATICS = auto()  # italic and double-struck letters, Roman numerals, the times sign
+    MATHEMATICS = auto()  # italic and double-struck letters
+    SIGN = auto()  # the times sign, Roman numerals, circled letters
     ORTHOGRAPHY = auto()  # the dotless i, phonetic letters
     FULLWIDTH = auto()  # Latin letters set for East Asian text
 
@@ -25,9 +26,17 @@ class Glyph(NamedTuple):
 
 
 SHARED_SCRIPTS = frozenset({"LATIN", "COMMON", "INHERITED", "Unknown"})
+EAST_ASIAN_SCRIPTS = frozenset({"HAN", "HIRAGANA", "KATAKANA", "HANGUL"})
 
+_PLAIN_ASCII = bytes([*range(0x09, 0x0E), *range(0x20, 0x7F)])
 _SCIENTIFIC_GREEK = "αγινρσυϱϒ"
-_MARKS_OF_DIRECTION = "\u200e"  # The library wraps right-to-left characters in it.
+_DIRECTION_MARK = "\u200e"  # The library wraps right-to-left characters in it.
+
+
+def unusual_characters(text: str) -> set[str]:
+    """All but printable ASCII and its whitespace. Dropping those as bytes beats any pattern."""
+    rest = text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII)
+    return set(rest.decode(errors="surrogatepass"))
 
 
 @lru_cache(maxsize=2**15)
@@ -50,7 +59,7 @@ def letterlike_symbols() -> str:
 
 
 def _styled_twin(char: str) -> str:
-    """Bold, circled and fullwidth characters name their plain form, where the table blurs I and l."""
+    """Bold, circled and fullwidth characters name their plain form: no doubt between I and l."""
     style = unicodedata.decomposition(char).partition(" ")[0]
     plain = unicodedata.normalize("NFKC", char)
     if len(plain) != 1 or not plain.isascii() or plain.isspace():
@@ -69,9 +78,11 @@ def _use(char: str, script: str) -> Use | None:
         return Use.FULLWIDTH
     if char in _SCIENTIFIC_GREEK:
         return Use.SCIENCE
-    if script == "LATIN" and char.isalpha():
-        return Use.ORTHOGRAPHY
-    return Use.MATHEMATICS if script in SHARED_SCRIPTS else None
+    if script not in SHARED_SCRIPTS:
+        return None
+    if unicodedata.decomposition(char).startswith("<font>"):
+        return Use.MATHEMATICS
+    return Use.ORTHOGRAPHY if char.isalpha() else Use.SIGN
 
 
 @cache
@@ -84,7 +95,7 @@ def _prototypes() -> dict[str, str]:
     table = {}
     for listed_as, prototype in prototypes.items():
         for entry in confusables_data.get(listed_as, ()):
-            char = entry["c"].strip(_MARKS_OF_DIRECTION)
+            char = entry["c"].strip(_DIRECTION_MARK)
             if len(char) == 1 and not char.isascii():
                 table[char] = prototype
     return table

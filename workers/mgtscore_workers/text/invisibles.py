@@ -5,15 +5,16 @@ from functools import cache
 
 import regex
 
+from mgtscore_workers.text.glyphs import unusual_characters
+
 _CONTROLS = bytes([*range(0x09), *range(0x0E, 0x20), 0x7F])
 _WINDOWS_1252_DEBRIS = re.compile("[\x80-\x84\x86-\x9f]")
-_NOT_PLAIN = re.compile("[^\t\n -~]")
 
 # No writing system needs an invisible character this often.
 _FLOOD_SHARE = 0.2
 _FLOOD_COUNT = 5
 
-_INVISIBLE = r"[[\p{Default_Ignorable_Code_Point}\p{Cc}\ufff9-\ufffb]--[\t\n]]"
+_INVISIBLE = r"[[\p{Default_Ignorable_Code_Point}\p{Cc}\ufff9-\ufffb]--\p{White_Space}]"
 _JOINING = (
     r"[[\p{L}\p{M}]&&[\p{Arabic}\p{Syriac}\p{Nko}\p{Mongolian}\u064b-\u065f"
     r"\u0900-\u0dff\p{Myanmar}\p{Khmer}\p{Tibetan}]--\p{Default_Ignorable_Code_Point}]"
@@ -65,7 +66,7 @@ def strip_invisibles(text: str) -> str:
     if text.isascii():
         return text.encode().translate(None, _CONTROLS).decode()
     patterns = _patterns()
-    found = patterns.invisible.findall("".join(set(_NOT_PLAIN.findall(text))))
+    found = patterns.invisible.findall("".join(unusual_characters(text)))
     if not found:
         return text
     directions = set(patterns.direction.findall("".join(found)))

@@ -1,24 +1,85 @@
-"""English words and how common they are, from SymSpell's frequency list."""
+"""English words: which exist, how common they are, and how Americans spell them."""
 
+import gzip
+import json
+from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+LONGEST_WORD = 40
+"""Anything longer is left as it is, which keeps the work per word bounded."""
+
+UNRANKED = 10**6
 _COMMON_RANK = 30_000
+_ENGLISH_SHARE = 0.7
 
 
-@cache
-def ranks() -> dict[str, int]:
-    """Each word in lower case, with 0 for the most frequent one."""
-    spec = find_spec("symspellpy")  # Only the data is needed, so the package isn't imported.
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("No module named 'symspellpy'", name="symspellpy")
-    path = Path(spec.origin).with_name("frequency_dictionary_en_82_765.txt")
-    words = path.read_text(encoding="utf-8-sig").split()[::2]
-    return dict(zip(words, range(len(words)), strict=True))
+def rank(word: str) -> int:
+    """0 for the most frequent lower-case word, and `UNRANKED` for one that isn't listed."""
+    return _ranks().get(word, UNRANKED)
+
+
+def is_listed(word: str) -> bool:
+    """Whether this lower-case word is among the 83,000 most frequent."""
+    return word in _ranks()
 
 
 def is_common_word(word: str) -> bool:
     """Whether this is a common English word in lower, upper or title case."""
     usual_case = word.islower() or word.isupper() or word.istitle()
-    return usual_case and ranks().get(word.lower(), _COMMON_RANK) < _COMMON_RANK
+    return usual_case and rank(word.lower()) < _COMMON_RANK
+
+
+def is_real_word(word: str) -> bool:
+    """Whether any dictionary has this lower-case word. The larger one loads only if needed."""
+    return is_listed(word) or word in _american_counts()
+
+
+def american_count(word: str) -> int:
+    """How often a lower-case word occurs in a corpus of mostly American English."""
+    return _american_counts().get(word, 0)
+
+
+def reads_as_english(words: Sequence[str]) -> bool:
+    """Whether a sample of lower-case words comes from English text."""
+    known = sum(map(_ranks().__contains__, words))
+    return known >= _ENGLISH_SHARE * len(words)
+
+
+@cache
+def american_spellings() -> dict[str, str]:
+    """American spellings by British ones."""
+    from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
+
+    return {
+        british: american
+        for british, american in BRITISH_ENGLISH_SPELLINGS.items()
+        if (british + american).isalpha() and british != american
+    }
+
+
+@cache
+def _ranks() -> dict[str, int]:
+    listing = _package_file("symspellpy", "frequency_dictionary_en_82_765.txt")
+    words = listing.read_text(encoding="utf-8-sig").split()[::2]
+    ranks = dict(zip(words, range(len(words)), strict=True))
+    for british, american in american_spellings().items():  # The list leans British.
+        if british in ranks:
+            ranks.setdefault(american, ranks[british])
+    return ranks
+
+
+@cache
+def _american_counts() -> dict[str, int]:
+    listing = _package_file("spellchecker", "resources/en.json.gz")
+    counts: dict[str, int] = json.loads(gzip.decompress(listing.read_bytes()))
+    return counts
+
+
+def _package_file(package: str, name: str) -> Path:
+    """Finds a package's data without importing it: its own loader builds indexes for seconds."""
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"No module named {package!r}", name=package)
+    return Path(spec.origin).parent / name

@@ -4,21 +4,21 @@ import regex
 
 from mgtscore_workers.text.memo import TokenRewriter
 from mgtscore_workers.text.numbers import numbers_to_words
-from mgtscore_workers.text.spelling import americanize
+from mgtscore_workers.text.spelling import standardize
 
 _APOSTROPHE = regex.compile(r"['\u2019]")
 _PUNCTUATION = regex.compile(r"[\p{P}$+<=>^`|~]")
 
 
 def paper_form(repaired: str) -> str:
-    """Lower case on one line, in American spelling, with numbers in words and no punctuation."""
-    return _tokens.rewrite(repaired.lower())
+    """Lower case on one line, in one spelling, with numbers in words and no punctuation."""
+    return " ".join(_tokens.each(repaired.lower().split()))
 
 
 def _paper_token(token: str) -> str:
     # "don't" stays one word, while "and/or" and "well-known" become two.
     words = _PUNCTUATION.sub(" ", _APOSTROPHE.sub("", numbers_to_words(token))).split()
-    return " ".join(americanize(word) if len(word) <= 40 else word for word in words)
+    return " ".join(map(standardize, words))
 
 
 _tokens = TokenRewriter(_paper_token)

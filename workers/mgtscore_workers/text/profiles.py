@@ -21,12 +21,13 @@ class _Profile(NamedTuple):
     """Turns the repaired text into the model's input. None stands for the raw text."""
 
 
-_REPAIR_LIBRARIES = ("confusable-homoglyphs", "regex", "symspellpy")
+_REPAIR_LIBRARIES = ("breame", "confusable-homoglyphs", "regex", "symspellpy")
+_SPELLING_LIBRARIES = (*_REPAIR_LIBRARIES, "pyspellchecker")
 _PROFILES = {
     "none": _Profile(1, (), None),
     "repair": _Profile(1, _REPAIR_LIBRARIES, str),
-    "canonical": _Profile(1, (*_REPAIR_LIBRARIES, "breame"), canonical_form),
-    "paper": _Profile(1, (*_REPAIR_LIBRARIES, "breame"), paper_form),
+    "canonical": _Profile(1, _SPELLING_LIBRARIES, canonical_form),
+    "paper": _Profile(1, _SPELLING_LIBRARIES, paper_form),
 }
 
 PROFILES: tuple[str, ...] = tuple(_PROFILES)

@@ -22,8 +22,10 @@ class Repair(NamedTuple):
 
 def repair(raw: str) -> Repair:
     """The text without homoglyphs, invisible characters and padding."""
-    original = whitespace.settle_typography(drop_encoding_debris(raw))
-    text, homoglyphs = _unmask(original)
+    raw = drop_encoding_debris(raw)
+    unmasked, homoglyphs = _unmask(raw)
+    original = whitespace.settle_typography(raw)
+    text = original if unmasked == raw else whitespace.settle_typography(unmasked)
     tidy = whitespace.tidy(text)
     if tidy != text and not whitespace.is_padded(text):
         original = tidy if text == original else whitespace.tidy(original)

@@ -1,57 +1,70 @@
-"""Gives a British spelling its American form, inside longer words too."""
+"""Gives British and American spellings of a word one form, inside longer words too."""
 
 from collections import defaultdict
 from functools import cache
 
-from mgtscore_workers.text.lexicon import ranks
+from mgtscore_workers.text.lexicon import (
+    LONGEST_WORD,
+    american_count,
+    american_spellings,
+    is_listed,
+    is_real_word,
+)
 
-_SHORTEST = 3
+_PREFIX = 3
+_TELLING_LENGTH = 5
 
 
-def americanize(word: str) -> str:
-    """The American spelling of a lower-case word, which a blind search-and-replace may have hit.
+def standardize(word: str) -> str:
+    """The spelling of a lower-case word that is usual in American English."""
+    american = _americanize(word)
+    british = _british().get(american)
+    # The table also offers "gage" for "gauge" and "busses" for "buses", which few people write.
+    return british if british and american_count(british) > american_count(american) else american
 
-    Such an attack turns "laboratory" into "labouratory" and "entire" into "entyre". A word that
-    is in the dictionary only ever becomes another that is, so "programmer" stays.
+
+def _americanize(word: str) -> str:
+    """Also undoes a blind search-and-replace, which writes "labouratory" and "entyre".
+
+    A word that is in a dictionary only ever becomes another that is, so "programmer" stays.
     """
-    whole = _american().get(word)
-    if whole:
-        return whole
-    known = ranks()
-    candidates = _replacements(word)
-    for candidate in candidates:
-        if candidate in known:
-            return _american().get(candidate, candidate)
-    return americanize(candidates[0]) if candidates and word not in known else word
+    american = american_spellings()
+    if word in american or len(word) > LONGEST_WORD:
+        return american.get(word, word)
+    guesses = []
+    for head, british, tail in _british_parts(word):
+        candidate = head + american[british] + tail
+        if is_listed(candidate) or (is_real_word(candidate) and not is_listed(word)):
+            return american.get(candidate, candidate)
+        # "disc" and "axe" are inside many words by chance.
+        if len(british) >= _TELLING_LENGTH or tail in ("", "s"):
+            guesses.append(candidate)
+    return _americanize(guesses[0]) if guesses and not is_real_word(word) else word
 
 
-def _replacements(word: str) -> list[str]:
-    """The word with one British part replaced, for each such part from the left."""
+def _british_parts(word: str) -> list[tuple[str, str, str]]:
+    """Each British spelling within the word, with what comes before and after it."""
+    by_prefix = _by_prefix()
     return [
-        word[:start] + _american()[british] + word[start + len(british) :]
-        for start in range(len(word) - _SHORTEST + 1)
-        for british in _by_prefix().get(word[start : start + _SHORTEST], ())
+        (word[:start], british, word[start + len(british) :])
+        for start in range(len(word) - _PREFIX + 1)
+        for british in by_prefix.get(word[start : start + _PREFIX], ())
         if word.startswith(british, start)
     ]
 
 
 @cache
-def _american() -> dict[str, str]:
-    from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
-
-    return {
-        british: american
-        for british, american in BRITISH_ENGLISH_SPELLINGS.items()
-        if (british + american).isalpha() and british != american
-    }
+def _british() -> dict[str, str]:
+    return {american: british for british, american in american_spellings().items()}
 
 
 @cache
 def _by_prefix() -> dict[str, list[str]]:
     """British spellings by their first letters, the longest first."""
+    american = american_spellings()
     index = defaultdict(list)
-    for british in sorted(_american(), key=len, reverse=True):
+    for british in sorted(american, key=len, reverse=True):
         # "fulfil" is part of "fulfill": replacing it inside a word would never end.
-        if british not in _american()[british]:
-            index[british[:_SHORTEST]].append(british)
+        if british not in american[british]:
+            index[british[:_PREFIX]].append(british)
     return dict(index)
