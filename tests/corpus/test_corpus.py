@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -96,12 +97,14 @@ def test_a_bad_text_file_is_an_error_row(saved, tmp_path):
 
 
 def test_sources_are_checked_at_once(saved, tmp_path):
+    os.mkfifo(tmp_path / "pipe.csv")
     for source, message in [
         (tmp_path / "absent.csv", "doesn't exist"),
         ("", "doesn't exist"),
         ("a text, mistaken for a path " * 500, "can't be opened"),
         (saved("a.xlsx", "x"), "no known format"),
         (saved("a.parquet.gz", "x"), "no known format"),
+        (tmp_path / "pipe.csv", "a pipe"),
         (tmp_path, "holds no file"),
     ]:
         with pytest.raises(InputError, match=message):

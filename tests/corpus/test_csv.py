@@ -31,6 +31,7 @@ SAVED_AS = {
     "Excel's sep line": f"sep=;\nid;text;label\n007;{CELL};human\n007;NA;1\n",
     "untidy header": f" ID, Text ,LABEL\n{BODY}",
     "spaces after commas": f"id, text, label\n007, {CELL}, human\n007, NA, 1\n",
+    "spaces, but not before quotes": f"id, text, label\n007,{CELL}, human\n007, NA, 1\n",
     "title": f"Essays of 2024\n\nid,text,label\n{BODY}",
     "padded title": f"Essays,,\nModel,gpt-4,\n,,\nid,text,label\n{BODY}",
     "empty rows": f"\nid,text,label\n\n007,{CELL},human\n,,\n  \n007,NA,1\n,,\n\n",
@@ -88,6 +89,11 @@ def test_a_quote_that_never_closes_is_refused_before_it_fills_memory(rows_of, mo
     monkeypatch.setattr("mgtscore.corpus.formats.csv.MAX_ROW_BYTES", BLOCK_BYTES)
     with pytest.raises(InputError, match="row 1: a quote never closes"):
         rows_of("a.csv", 'text\n"' + "a\n" * 2 * BLOCK_BYTES)
+
+
+def test_thousands_of_quotes_and_rows_in_one_block(rows_of):
+    rows = rows_of("a.csv", 'id,text\n1,"' + '""' * 2500 + '"\n' + ",\n" * 2500 + "2,b\n" * 2500)
+    assert [row["text"] for row in rows] == ['"' * 2500] + ["b"] * 2500
 
 
 def test_a_quote_inside_a_cell_is_a_character(rows_of):

@@ -1,6 +1,5 @@
 """From the chunks of one input to document batches."""
 
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc

@@ -102,6 +102,8 @@ class _Listing:
             # An empty string, as from an unset shell variable, doesn't mean the current folder.
             if not source or info.type == fs.FileType.NotFound:
                 raise InputError(f"{source[:200]!r} doesn't exist.", "Check the path.")
+            if info.type == fs.FileType.Unknown:
+                raise InputError(f"{source} is a pipe or a device.", "Save it to a file first.")
             self.is_folder = info.type == fs.FileType.Directory
             self.folder = path.rstrip("/") if self.is_folder else posixpath.dirname(path)
             self.entries = self._below() if self.is_folder else [(source, info)]

@@ -47,10 +47,11 @@ def _candidates(lines: list[bytes], delimiter: str) -> Iterator[Header]:
         if filled > widest:
             widest = filled
             above, below = lines[: rows.line_num], lines[rows.line_num :]
-            spaced = _is_spaced(above[-1:] + below[:1], delimiter.encode())
+            spaced = _is_spaced(above[-1], b"".join(below[:1]), delimiter.encode())
             yield Header(cells, delimiter, sum(map(len, above)), spaced)
 
 
-def _is_spaced(lines: list[bytes], delimiter: bytes) -> bool:
-    # Each line's first delimiter only: a later one is more likely to be inside a text.
-    return all(line.partition(delimiter)[2].startswith(b" ") for line in lines)
+def _is_spaced(header: bytes, first_row: bytes, delimiter: bytes) -> bool:
+    """Stray spaces in the header alone are no reason to take any from the texts."""
+    after_header, after_row = (line.partition(delimiter)[2][:1] for line in (header, first_row))
+    return after_header == b" " and after_row in (b" ", b'"')

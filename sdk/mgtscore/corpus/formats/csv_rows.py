@@ -5,26 +5,38 @@ import re
 from mgtscore.corpus.formats.csv_header import Header
 
 
+def _any_number_of(pattern: str) -> str:
+    """Like `(?:pattern)*+`, which misbehaves before Python 3.11.5.
+
+    The engine holds some memory for each repetition until its atomic group ends, so repeating
+    in runs keeps a text of a million quotes from costing a hundred times its size.
+    """
+    return rf"(?>(?>(?:{pattern}){{1,1000}})*)"
+
+
 class RowGrammar:
     def __init__(self, header: Header) -> None:
-        delimiter, spaced = header.delimiter, header.spaced
-        self._spaced = spaced
-        inside = rf"[^{delimiter}\r\n]"
-        after_space = rf"(?<=[{delimiter}] )"
-        cell_start = rf"(?:(?<!{inside})|{after_space})" if spaced else rf"(?<!{inside})"
-        # Groups are atomic, as possessive ones misbehave before Python 3.11.5.
-        quoted = rf'{cell_start}(?>(?:"[^"]*+")+)'
+        self._spaced = header.spaced
+        delimiter = re.escape(header.delimiter)
+        in_cell = rf"[^{delimiter}\r\n]"
+        cell_start = rf"(?<!{in_cell})"
+        if header.spaced:
+            cell_start = rf"(?:{cell_start}|(?<={delimiter} ))"
+        # A doubled quote reads as one quoted piece ending and the next beginning.
+        piece = r'"[^"]*+"'
+        quoted = cell_start + piece + _any_number_of(piece)
         # Anywhere but at a cell's start, a quote is a character, as in 5".
         literal = rf'(?!{cell_start})"'
         unquoted = r'[^"\r\n]*+'
-        cells = rf"{unquoted}(?>(?:(?:{quoted}(?!{inside})|{literal}){unquoted})*)"
+        cells = unquoted + _any_number_of(rf"(?:{quoted}(?!{in_cell})|{literal}){unquoted}")
         # A spreadsheet's empty row is bare delimiters. In a lone column, spaces are a text.
-        blank = rf"[{delimiter} ]+[\r\n]" if len(header.names) > 1 else "(?!)"
-        self._rows = re.compile(
-            rf"(?>(?:{blank}|[\r\n])*)((?>(?:(?!{blank}){cells}[\r\n])*))".encode()
-        )
-        self._text_after_quote = re.compile(rf'{cells}{quoted}(?!"){inside}'.encode())
-        self._space = re.compile(rf"({quoted})|(?<=[{delimiter}]) ".encode())
+        blank = rf"[{delimiter} ]++[\r\n]" if len(header.names) > 1 else "(?!)"
+        blank_rows = _any_number_of(rf"{blank}|[\r\n]")
+        filled_rows = _any_number_of(rf"(?!{blank}){cells}[\r\n]")
+
+        self._rows = re.compile(rf"{blank_rows}({filled_rows})".encode())
+        self._text_after_quote = re.compile(rf'{cells}{quoted}(?!"){in_cell}'.encode())
+        self._quoted_or_space = re.compile(rf"({quoted})|(?<={delimiter}) ".encode())
 
     def split(self, data: bytes) -> tuple[bytes, bytes]:
         """The whole, well-formed rows that `data` starts with, less blank ones; and the rest."""
@@ -32,8 +44,10 @@ class RowGrammar:
         while (match := self._rows.match(data, end)) and match.end() > end:
             runs.append(match[1])
             end = match.end()
-        rows, rest = b"".join(runs), data[end:]
-        return self._space.sub(rb"\1", rows) if self._spaced else rows, rest
+        rows = b"".join(runs)
+        if self._spaced:
+            rows = self._quoted_or_space.sub(rb"\1", rows)
+        return rows, data[end:]
 
     def is_malformed(self, rest: bytes) -> bool:
         """Whether no more data could make a row of what `split` left."""

@@ -12,7 +12,7 @@ from mgtscore.corpus.stream import BLOCK_BYTES, FileStream
 ROW_GROUP_BYTES = 32 * 2**20
 
 # The metadata understates texts that repeat, as it counts a dictionary's entries once.
-_MOST_ROWS_PER_READ = 2048
+_MOST_ROWS_PER_READ = 256
 
 
 def read(stream: FileStream, selection: Selection) -> Iterator[Chunk]:
