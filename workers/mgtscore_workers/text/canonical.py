@@ -11,7 +11,7 @@ from mgtscore_workers.text.spelling import standardize
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _DIGIT = re.compile(r"\d")
-_WORD = re.compile(r"(?<![^\W\d_])[a-z]{3,}+(?![^\W\d_])")
+_WORD = re.compile(r"(?<![^\W\d_])[a-z]{2,}+(?![^\W\d_])")
 _ADDRESS = re.compile(r"://|@|_|\bwww\.")
 _SAMPLE_WORDS = 50
 

@@ -2,9 +2,12 @@
 
 from mgtscore_workers.text.glyphs import EAST_ASIAN_SCRIPTS, Use
 from mgtscore_workers.text.lexicon import reads_as_english
-from mgtscore_workers.text.words import Document, Word, spell
+from mgtscore_workers.text.readings import is_english
+from mgtscore_workers.text.words import Document, Word
 
 _SAMPLE_WORDS = 200
+# Their one-letter words and endings attach to a Latin name without a space.
+_AFFIXING_SCRIPTS = frozenset({"ARABIC", "HEBREW"})
 
 
 def attacking_scripts(document: Document, suspects: list[Word], native: set[str]) -> set[str]:
@@ -13,7 +16,8 @@ def attacking_scripts(document: Document, suspects: list[Word], native: set[str]
     whole = []
     for word in suspects:
         scripts = {twin.script for twin in word.twins.values() if twin.use is None}
-        if word.foreign or not scripts:
+        scripts -= native & _AFFIXING_SCRIPTS
+        if word.foreign or scripts <= mixed:
             continue
         if word.latin or len({twin.script for twin in word.twins.values()}) > 1:
             mixed |= scripts
@@ -22,13 +26,12 @@ def attacking_scripts(document: Document, suspects: list[Word], native: set[str]
     if mixed or not whole:
         return mixed
 
-    english = [word for word in whole if word.is_english()]
+    english = [word for word in whole if is_english(word)]
     # With no Latin around it, a short word is more likely Russian than English by chance.
-    enough = sum(len(word.text) for word in english) > 4 or any(
-        map(document.is_latin, document.words)
-    )
+    letters = sum(len(word.text) for word in english)
+    enough = letters > 4 or any(map(document.is_latin, document.words))
     if enough and 2 * len(english) >= len(whole):
-        return {script for word in english for script in word.scripts}
+        return {twin.script for word in english for twin in word.twins.values()}
     return set()
 
 
@@ -37,11 +40,11 @@ def abused_uses(document: Document, suspects: list[Word], native: set[str]) -> s
     votes = dict.fromkeys(Use, 0)
     for word in suspects:
         for use in {twin.use for twin in word.twins.values() if twin.use}:
-            votes[use] += _vote(word, use)
+            votes[use] += _vote(word, use) * len(word.text)
     abused = {use for use, balance in votes.items() if balance > 0}
     if native & EAST_ASIAN_SCRIPTS:
         abused.discard(Use.FULLWIDTH)
-    if Use.ORTHOGRAPHY in abused and not _is_english(document):
+    if Use.ORTHOGRAPHY in abused and not _is_english_text(document):
         abused.discard(Use.ORTHOGRAPHY)  # Turkish has words that a dot would make English.
     return abused
 
@@ -55,16 +58,17 @@ def _telling_length(script: str, native: set[str]) -> int:
 
 def _vote(word: Word, use: Use) -> int:
     """1 if the word is prose, -1 if it isn't, and 0 if it is too short to tell."""
-    if use is Use.FULLWIDTH or word.is_english():
+    if use is Use.FULLWIDTH or is_english(word):
         return int(len(word.text) > 2)
     # Formulas have no long runs of letters, whatever the language.
     long_run = len(word.text) > 4 and word.text.isalpha()
-    return 1 if use is Use.MATHEMATICS and long_run else -1
+    interleaved = use is Use.SCIENCE and word.latin and len(word.twins) > 1
+    return 1 if long_run and (use is Use.MATHEMATICS or interleaved) else -1
 
 
-def _is_english(document: Document) -> bool:
+def _is_english_text(document: Document) -> bool:
     sample = []
     for text in document.words[:_SAMPLE_WORDS]:
         word = document.unusual.get(text)
-        sample.append((spell(word, word.twins) if word else text).lower())
+        sample.append((word.plain if word else text).lower())
     return reads_as_english([word for word in sample if word.isalpha()])

@@ -11,7 +11,7 @@ class Use(Enum):
 
     SCIENCE = auto()  # Greek alpha, rho and sigma
     MATHEMATICS = auto()  # italic and double-struck letters
-    SIGN = auto()  # the times sign, Roman numerals, circled letters
+    SIGN = auto()  # the times and kelvin signs, Roman numerals, circled letters
     ORTHOGRAPHY = auto()  # the dotless i, phonetic letters
     FULLWIDTH = auto()  # Latin letters set for East Asian text
 
@@ -29,7 +29,9 @@ SHARED_SCRIPTS = frozenset({"LATIN", "COMMON", "INHERITED", "Unknown"})
 EAST_ASIAN_SCRIPTS = frozenset({"HAN", "HIRAGANA", "KATAKANA", "HANGUL"})
 
 _PLAIN_ASCII = bytes([*range(0x09, 0x0E), *range(0x20, 0x7F)])
-_SCIENTIFIC_GREEK = "αγινρσυϱϒ"
+_SCIENTIFIC_GREEK = "αγινρσυϱϒ"  # noqa: RUF001
+_FIRST_SCHOLARLY_LETTER = "\u1d00"  # From here on, Latin lookalikes are in no living alphabet.
+_LONG_S = "\u017f"  # It means an s but passes for an f.
 _DIRECTION_MARK = "\u200e"  # The library wraps right-to-left characters in it.
 
 
@@ -42,7 +44,7 @@ def unusual_characters(text: str) -> set[str]:
 @lru_cache(maxsize=2**15)
 def glyph(char: str) -> Glyph:
     """Describes any character. ASCII has no twins: it is what lookalikes are restored to."""
-    from confusable_homoglyphs.categories import alias
+    from confusable_homoglyphs.categories import alias  # type: ignore[import-untyped]
 
     script: str = alias(char)
     twin = "" if char.isascii() else _styled_twin(char) or _confusable_twin(char)
@@ -65,7 +67,7 @@ def _styled_twin(char: str) -> str:
     if len(plain) != 1 or not plain.isascii() or plain.isspace():
         return ""
     is_letter = plain.isalpha() and style in ("<circle>", "<square>", "<compat>")
-    return plain if style in ("<font>", "<wide>") or (is_letter and char != "ſ") else ""
+    return plain if style in ("<font>", "<wide>") or (is_letter and char != _LONG_S) else ""
 
 
 def _confusable_twin(char: str) -> str:
@@ -82,13 +84,15 @@ def _use(char: str, script: str) -> Use | None:
         return None
     if unicodedata.decomposition(char).startswith("<font>"):
         return Use.MATHEMATICS
-    return Use.ORTHOGRAPHY if char.isalpha() else Use.SIGN
+    if not char.isalpha() or unicodedata.name(char, "").endswith(" SIGN"):
+        return Use.SIGN
+    return Use.ORTHOGRAPHY if char < _FIRST_SCHOLARLY_LETTER else None
 
 
 @cache
 def _prototypes() -> dict[str, str]:
     """Unicode's confusables, as far as they lead to a single ASCII character."""
-    from confusable_homoglyphs.confusables import confusables_data
+    from confusable_homoglyphs.confusables import confusables_data  # type: ignore[import-untyped]
 
     # The table takes "m" for "rn" and a double quote for two single ones.
     prototypes = {chr(code): chr(code) for code in range(0x21, 0x7F)} | {"rn": "m", "''": '"'}

@@ -10,10 +10,11 @@ from collections.abc import Iterable
 from mgtscore_workers.text.evidence import abused_uses, attacking_scripts
 from mgtscore_workers.text.glyphs import EAST_ASIAN_SCRIPTS, Use, glyph, unusual_characters
 from mgtscore_workers.text.passages import foreign_positions, native_scripts
-from mgtscore_workers.text.words import Document, spell
+from mgtscore_workers.text.readings import spell
+from mgtscore_workers.text.words import Document
 
-# Lookalikes from this many scripts were drawn from the whole table: none is taken at face value.
-_WHOLE_TABLE_SCRIPTS = 3
+# Lookalikes from this many sources were drawn from the whole table: none is taken at face value.
+_WHOLE_TABLE_SOURCES = 3
 _TYPOGRAPHY = "\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2032\u2033\u2212"
 
 
@@ -30,13 +31,16 @@ def restore_letters(text: str) -> tuple[str, int]:
     suspects = [word for word in document.unusual.values() if word.twins and word.text in exposed]
 
     scripts = attacking_scripts(document, suspects, native)
-    whole_table = len(scripts) >= _WHOLE_TABLE_SCRIPTS
-    abused = set(Use) if whole_table else abused_uses(document, suspects, native)
+    has_honest_uses = any(glyph(char).use for char in chars)
+    abused = abused_uses(document, suspects, native) if has_honest_uses else set()
     if not scripts and not abused:
         return text, 0
+    whole_table = len(scripts) + len(abused - {Use.SCIENCE}) >= _WHOLE_TABLE_SOURCES
+    if whole_table:
+        abused = set(Use)
 
     disguised = {char for char in chars if glyph(char).use in (None, *abused)}
-    spelled = {word.text: spell(word, disguised, trust_case=not whole_table) for word in suspects}
+    spelled = {word.text: spell(word, disguised, whole_table=whole_table) for word in suspects}
     restored = document.with_words(
         [word if i in foreign else spelled.get(word, word) for i, word in enumerate(document.words)]
     )

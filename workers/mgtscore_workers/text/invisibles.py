@@ -30,7 +30,7 @@ _IN_PLACE = "|".join(
         rf"(?<={_PICTOGRAPH}[\ufe0f\p{{Emoji_Modifier}}]?)\u200d(?={_PICTOGRAPH})",
         # Joiners shape Arabic and Indic letters; Thai and its neighbours mark where words end.
         rf"(?<={_JOINING})[\u200c\u200d]",
-        rf"(?<={_UNSPACED})\u200b(?={_UNSPACED})",
+        rf"(?<={_UNSPACED})\u200b|\u200b(?={_UNSPACED})",
         # Glyph variants of ideographs, mathematical signs and Mongolian letters; Hebrew points.
         r"(?<=\p{Han})[\ufe00-\ufe02\U000e0100-\U000e01ef]",
         r"(?<=[\p{Sm}--\p{ASCII}])\ufe00",
@@ -46,7 +46,9 @@ class _Patterns:
         self.stray = regex.compile(rf"(?={_INVISIBLE})(?:({_IN_PLACE})|.)", regex.V1)
         self.direction = regex.compile(r"\p{Bidi_Control}")
         self.right_to_left = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}](?<=\p{L})")
-        self.contextual = regex.compile(r"[\u200b-\u200d\u034f\u180e\p{VS}\U000e0030-\U000e007f]")
+        self.contextual = regex.compile(
+            r"[\u200b-\u200d\u034f\u180b-\u180f\ufe00-\ufe0f\U000e0030-\U000e01ef]"
+        )
 
 
 _patterns = cache(_Patterns)

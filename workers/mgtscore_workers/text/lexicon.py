@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,14 +10,15 @@ from pathlib import Path
 LONGEST_WORD = 40
 """Anything longer is left as it is, which keeps the work per word bounded."""
 
-UNRANKED = 10**6
 _COMMON_RANK = 30_000
 _ENGLISH_SHARE = 0.7
 
 
-def rank(word: str) -> int:
-    """0 for the most frequent lower-case word, and `UNRANKED` for one that isn't listed."""
-    return _ranks().get(word, UNRANKED)
+def most_frequent(words: Iterable[str], within: int = _COMMON_RANK) -> str | None:
+    """The most frequent of these lower-case words, if it ranks that high in English."""
+    ranks = _ranks()
+    best = min(ranks.keys() & words, key=lambda word: (ranks[word], word), default=None)
+    return best if best and ranks[best] < within else None
 
 
 def is_listed(word: str) -> bool:
@@ -28,7 +29,7 @@ def is_listed(word: str) -> bool:
 def is_common_word(word: str) -> bool:
     """Whether this is a common English word in lower, upper or title case."""
     usual_case = word.islower() or word.isupper() or word.istitle()
-    return usual_case and rank(word.lower()) < _COMMON_RANK
+    return usual_case and _ranks().get(word.lower(), _COMMON_RANK) < _COMMON_RANK
 
 
 def is_real_word(word: str) -> bool:
@@ -50,11 +51,11 @@ def reads_as_english(words: Sequence[str]) -> bool:
 @cache
 def american_spellings() -> dict[str, str]:
     """American spellings by British ones."""
-    from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
+    from breame.data import spelling_constants  # type: ignore[import-untyped]
 
     return {
         british: american
-        for british, american in BRITISH_ENGLISH_SPELLINGS.items()
+        for british, american in spelling_constants.BRITISH_ENGLISH_SPELLINGS.items()
         if (british + american).isalpha() and british != american
     }
 

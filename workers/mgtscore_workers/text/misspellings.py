@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain
 from string import ascii_lowercase
 
-from mgtscore_workers.text.lexicon import is_listed, is_real_word, rank
+from mgtscore_workers.text.lexicon import is_listed, is_real_word, most_frequent
 
 _LONGEST = 20
 # By a word's length, how high its correction must rank after a telling slip and after any other.
@@ -49,12 +49,12 @@ def correct(word: str) -> str:
         return word
     telling_limit, limit = _RANK_LIMITS[len(word)]
     for candidates, rank_limit in (
+        (_i_and_e(word), 2 * telling_limit),
         (chain(_doublings(word), _swaps(word), _endings(word)), telling_limit),
         (_single_letter_slips(word), limit),
         (chain.from_iterable(map(_doublings, _doublings(word))), limit),  # "tommorow"
     ):
-        best = min(candidates, key=rank, default=word) if rank_limit else word
-        if rank(best) < rank_limit:
+        if rank_limit and (best := most_frequent(candidates, rank_limit)):
             return word if _is_plausible(word) else best
     return word
 
@@ -64,6 +64,11 @@ def _is_plausible(word: str) -> bool:
     return is_real_word(word) or (
         word[-1] == "s" and word[-2] not in "osy" and is_listed(word[:-1])
     )
+
+
+def _i_and_e(word: str) -> tuple[str, str]:
+    """As in "wierd", which is likelier "weird" than "wired"."""
+    return word.replace("ie", "ei"), word.replace("ei", "ie")
 
 
 def _doublings(word: str) -> Iterator[str]:
@@ -76,7 +81,7 @@ def _doublings(word: str) -> Iterator[str]:
 
 
 def _swaps(word: str) -> Iterator[str]:
-    """As in "recieve"."""
+    """As in "becuase"."""
     for i in range(1, len(word) - 1):
         yield word[:i] + word[i + 1] + word[i] + word[i + 2 :]
 
@@ -89,13 +94,14 @@ def _endings(word: str) -> Iterator[str]:
 
 
 def _single_letter_slips(word: str) -> Iterator[str]:
-    """As in "seperate", "goverment" and "arguement". Endings tell real words apart, so they stay."""
+    """As in "seperate", "goverment" and "arguement". The last letter tells real words apart."""
     yield from _sound_alikes(word)
     for i in range(1, len(word)):
         head, tail = word[:i], word[i:]
-        yield from (head + letter + tail for letter in ascii_lowercase)
+        yield from [head + letter + tail for letter in ascii_lowercase]
         # A consonant too many is more often another word: "influencers", "Newtown".
-        if len(tail) > 1 if tail[0] in _VOWELS else len(tail) > 2 and len(word) > 8:
+        spare_consonant = len(tail) > 2 and len(word) > 8
+        if spare_consonant or (len(tail) > 1 and tail[0] in _VOWELS):
             yield head + tail[1:]
 
 

@@ -36,15 +36,18 @@ def foreign_positions(document: Document, native: set[str]) -> set[int]:
                 for i, word in passage.items()
                 if word.foreign & scripts or word.scripts <= scripts
             }
-    if mostly_foreign:
-        # A Latin letter typed into a Russian word, or a Hebrew prefix on a brand name.
-        neighbours = (
-            {i + step for i in positions for step in (-1, 1)} - positions - {-1, len(words)}
-        )
-        positions |= {
-            i for i in neighbours if words[i] in unusual and unusual[words[i]].scripts <= native
-        }
-    return positions
+    return positions | _hybrids(document, positions, native) if mostly_foreign else positions
+
+
+def _hybrids(document: Document, foreign: set[int], native: set[str]) -> set[int]:
+    """Words beside foreign ones that mix their script with Latin, by a slip of the keyboard."""
+    return {
+        i
+        for i, text in enumerate(document.words)
+        if (i - 1 in foreign or i + 1 in foreign)
+        and (word := document.unusual.get(text))
+        and word.scripts <= native
+    }
 
 
 def _is_symbol(word: Word, script: str) -> bool:

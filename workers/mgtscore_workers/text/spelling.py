@@ -7,7 +7,6 @@ from mgtscore_workers.text.lexicon import (
     LONGEST_WORD,
     american_count,
     american_spellings,
-    is_listed,
     is_real_word,
 )
 
@@ -34,10 +33,11 @@ def _americanize(word: str) -> str:
     guesses = []
     for head, british, tail in _british_parts(word):
         candidate = head + american[british] + tail
-        if is_listed(candidate) or (is_real_word(candidate) and not is_listed(word)):
+        if is_real_word(candidate):
             return american.get(candidate, candidate)
-        # "disc" and "axe" are inside many words by chance.
-        if len(british) >= _TELLING_LENGTH or tail in ("", "s"):
+        # "disc" and "axe" are inside many words by chance, and "fulfil" is inside "fulfill".
+        telling = len(british) >= _TELLING_LENGTH or tail in ("", "s")
+        if telling and british not in american[british]:
             guesses.append(candidate)
     return _americanize(guesses[0]) if guesses and not is_real_word(word) else word
 
@@ -61,10 +61,7 @@ def _british() -> dict[str, str]:
 @cache
 def _by_prefix() -> dict[str, list[str]]:
     """British spellings by their first letters, the longest first."""
-    american = american_spellings()
     index = defaultdict(list)
-    for british in sorted(american, key=len, reverse=True):
-        # "fulfil" is part of "fulfill": replacing it inside a word would never end.
-        if british not in american[british]:
-            index[british[:_PREFIX]].append(british)
+    for british in sorted(american_spellings(), key=len, reverse=True):
+        index[british[:_PREFIX]].append(british)
     return dict(index)

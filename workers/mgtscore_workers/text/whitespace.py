@@ -33,7 +33,10 @@ def settle_typography(text: str) -> str:
 def tidy(text: str) -> str:
     """One plain space between words and none at either end of a line. Line breaks stay."""
     text = _replace_odd_spaces(text, " ").replace("\t", " ")
-    return _RUN.sub(" ", text).replace(" \n", "\n").replace("\n ", "\n").strip(" \n")
+    text = _RUN.sub(" ", text)
+    if "\n" in text:
+        text = text.replace(" \n", "\n").replace("\n ", "\n")
+    return text.strip(" \n")
 
 
 def is_padded(text: str) -> bool:
