@@ -28,3 +28,49 @@ class ModelError(MgtscoreError):
     """The model can't be found, loaded or interpreted."""
 
     status = "FAILED_PRECONDITION"
+
+
+class NotFoundError(MgtscoreError):
+    """There is no such job."""
+
+    status = "NOT_FOUND"
+
+
+class JobError(MgtscoreError):
+    """A job failed, was cancelled, or hasn't got as far as the call needs."""
+
+    status = "ABORTED"
+
+
+class ForbiddenError(MgtscoreError):
+    """The server isn't set up to allow this."""
+
+    status = "PERMISSION_DENIED"
+
+
+class UnavailableError(MgtscoreError):
+    """The server, its workers or its job store can't be reached."""
+
+    status = "UNAVAILABLE"
+
+
+class LimitError(MgtscoreError):
+    """A request is larger, or the server busier, than the limits allow."""
+
+    status = "RESOURCE_EXHAUSTED"
+
+
+class DeadlineError(MgtscoreError):
+    """The call's timeout passed."""
+
+    status = "DEADLINE_EXCEEDED"
+
+
+def error_for(status: str) -> type[MgtscoreError]:
+    """The class that a gRPC status code's name stands for."""
+    return next((e for e in MgtscoreError.__subclasses__() if e.status == status), MgtscoreError)
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's error, cut to fit inside a sentence."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")

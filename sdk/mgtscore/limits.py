@@ -8,3 +8,6 @@ BATCH_BYTES = 2**20
 
 MAX_MESSAGE_BYTES = 16 * 2**20
 """The largest gRPC message, with room for the largest document and its labels."""
+
+MAX_BATCH_DOCUMENTS = 2**16
+"""The most documents in one online batch: more than fit in BATCH_BYTES."""

@@ -4,7 +4,7 @@ from mgtscore.corpus.corpus import Corpus
 from mgtscore.corpus.cutting import ByteCutter, cut_by_bytes
 from mgtscore.corpus.layout import LABEL_COLUMNS, ReadOptions
 from mgtscore.corpus.objects import batch_of, documents
-from mgtscore.corpus.output import check_output, write_table
+from mgtscore.corpus.output import check_output, write_batches, write_table
 from mgtscore.corpus.schemas import DOCUMENT_SCHEMA, checked, conform, merge_schemas
 from mgtscore.corpus.tables import read_table
 
@@ -22,5 +22,6 @@ __all__ = [
     "documents",
     "merge_schemas",
     "read_table",
+    "write_batches",
     "write_table",
 ]

@@ -1,6 +1,7 @@
 """Files and folders as one stream of document batches."""
 
 import os
+import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
@@ -21,20 +22,22 @@ class Corpus:
     def __init__(self, sources: Sequence[Source], options: ReadOptions = DEFAULT_OPTIONS) -> None:
         check_encoding(options.encoding)
         self.options = options
-        self._inputs, skipped = resolve(
-            [sources] if isinstance(sources, str | os.PathLike) else sources
-        )
+        sources = [sources] if isinstance(sources, str | os.PathLike) else sources
+        self._inputs, skipped = resolve(sources)
+        more = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
+        self.name = posixpath.basename(os.fspath(sources[0]).split("?")[0].rstrip("/")) + more
+        """For people to read. It leaves out folders, and so any credentials in a URI."""
         self.files: list[str] = [file.name for file in self._inputs]
         self.skipped: list[str] = skipped
         """Files in the given folders that aren't read, as they have no known format."""
-        self._stored_bytes = sum(file.size for file in self._inputs)
+        self.stored_bytes = sum(file.size for file in self._inputs)
         self._bytes_read = 0
         self._finished = False
 
     @property
     def fraction_read(self) -> float:
         """The share of the input's stored bytes that the latest iteration has consumed."""
-        return 1.0 if self._finished else min(1.0, self._bytes_read / max(1, self._stored_bytes))
+        return 1.0 if self._finished else min(1.0, self._bytes_read / max(1, self.stored_bytes))
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         self._bytes_read, self._finished = 0, False

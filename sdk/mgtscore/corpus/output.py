@@ -6,6 +6,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -44,6 +45,12 @@ def write_table(path: Source, schema: pa.Schema, batches: Iterable[pa.RecordBatc
     ):
         _writer(name)(sink, schema, conformed())
     return rows
+
+
+def write_batches(path: Source, batches: Iterator[pa.RecordBatch]) -> int:
+    """`write_table` for one or more batches of a single schema."""
+    first = next(batches)
+    return write_table(path, first.schema, chain([first], batches))
 
 
 def check_output(path: Source, inputs: Sequence[Source]) -> None:

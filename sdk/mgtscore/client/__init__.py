@@ -1,0 +1,1 @@
+"""The blocking and the asynchronous client, and what they share."""

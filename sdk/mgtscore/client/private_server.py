@@ -1,0 +1,58 @@
+"""A server for one client alone, as a child process."""
+
+import json
+import shutil
+import subprocess
+import sys
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+
+from mgtscore.errors import UnavailableError, error_for
+from mgtscore.folders import socket_folder
+from mgtscore.installation import require_cluster_extra
+
+ServerOption = str | int | bool | Path
+
+
+class PrivateServer:
+    """Runs `mgtscore serve` on a socket that only this user can reach, and keeps no jobs."""
+
+    def __init__(self, options: Mapping[str, ServerOption]) -> None:
+        require_cluster_extra()
+        folder = socket_folder()
+        flags = [
+            f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+            for name, value in options.items()
+            if value is not False
+        ]
+        # It stops when its stdin closes, so it can't outlive this process, even a killed one.
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "mgtscore_cli", "serve", f"--private={folder}", *flags],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        self.stop = weakref.finalize(self, _stop, process, folder)
+        try:
+            self.address = _await_address(process)
+        except BaseException:
+            self.stop()
+            raise
+
+
+def _await_address(process: subprocess.Popen[str]) -> str:
+    """The server's first line of JSON has its address or, if it can't start, the error."""
+    for line in process.stdout or ():
+        if line.startswith("{"):
+            report = json.loads(line)
+            if "address" in report:
+                return str(report["address"])
+            raise error_for(report["status"])(report["cause"], report["remedy"])
+    raise UnavailableError("The private server didn't start.", "Its reason is on standard error.")
+
+
+def _stop(process: subprocess.Popen[str], folder: Path) -> None:
+    process.communicate()
+    shutil.rmtree(folder, ignore_errors=True)

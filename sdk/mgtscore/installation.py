@@ -1,0 +1,13 @@
+"""What this installation can do."""
+
+from importlib.util import find_spec
+
+from mgtscore.errors import UnavailableError
+
+
+def require_cluster_extra() -> None:
+    if not all(map(find_spec, ["breame", "ray", "redis", "torch", "transformers"])):
+        raise UnavailableError(
+            "This installation only talks to servers: it can't score by itself.",
+            "Give a server's address (--server), or install mgtscore with its [cluster] extra.",
+        )

@@ -1,0 +1,121 @@
+"""Between the API's messages and the project's own values, in both directions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, fields
+from datetime import UTC
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from mgtscore.corpus import DOCUMENT_SCHEMA
+from mgtscore.errors import InputError
+from mgtscore.limits import MAX_MESSAGE_BYTES
+from mgtscore.records import JobState, JobStatus, ModelInfo, Result, ServerInfo, Tally, Verdict
+from mgtscore.results import FACTOR_SCHEMA, RESULT_SCHEMA
+from mgtscore.v1 import jobs_pb2, scoring_pb2
+
+GRPC_OPTIONS = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
+
+_VERDICTS: dict[scoring_pb2.Verdict.ValueType, Verdict] = {
+    scoring_pb2.VERDICT_HUMAN: "human",
+    scoring_pb2.VERDICT_MACHINE: "machine",
+    scoring_pb2.VERDICT_UNDECIDED: "undecided",
+}
+_VERDICT_NUMBERS = {name: number for number, name in _VERDICTS.items()}
+_STATE_PREFIX = "JOB_STATE_"
+
+_Flat = TypeVar("_Flat", ModelInfo, Tally)
+
+
+def document_messages(batch: pa.RecordBatch) -> Iterator[scoring_pb2.Document]:
+    for name, text in zip(batch["id"].to_pylist(), batch["text"].to_pylist(), strict=True):
+        yield scoring_pb2.Document(id=name, text=text)
+
+
+def documents_from(messages: Iterable[scoring_pb2.Document]) -> pa.RecordBatch:
+    rows = [{"id": document.id, "text": document.text} for document in messages]
+    return pa.RecordBatch.from_pylist(rows, DOCUMENT_SCHEMA)
+
+
+def result_messages(batch: pa.RecordBatch) -> Iterator[scoring_pb2.Result]:
+    for row in batch.select(RESULT_SCHEMA.names).to_pylist():
+        factors = {name: row.pop(name) for name in FACTOR_SCHEMA.names}
+        if row["error"] is None:
+            row["factors"] = scoring_pb2.Factors(**factors)
+            row["verdict"] = _VERDICT_NUMBERS[row["verdict"]]
+        yield scoring_pb2.Result(**row)
+
+
+def results_from(messages: Iterable[scoring_pb2.Result], sent: pa.RecordBatch) -> Iterator[Result]:
+    """The answers to a document batch, joined to its labels and to the errors known beforehand."""
+    for result, labels in zip(messages, sent.drop_columns(["id", "text"]).to_pylist(), strict=True):
+        if error := labels.pop("error") or result.error:
+            yield Result(result.id, error=error, labels=labels)
+        else:
+            yield Result(
+                result.id,
+                score=result.score,
+                verdict=_VERDICTS[result.verdict],
+                reason=result.reason or None,
+                tokens=result.tokens,
+                truncated=result.truncated,
+                labels=labels,
+                **{name: getattr(result.factors, name) for name in FACTOR_SCHEMA.names},
+            )
+
+
+def info_message(info: ServerInfo) -> scoring_pb2.InfoResponse:
+    limits = {name: getattr(info, name) for name in scoring_pb2.Limits.DESCRIPTOR.fields_by_name}
+    return scoring_pb2.InfoResponse(
+        version=info.version,
+        model=scoring_pb2.Model(**asdict(info.model)),
+        cache=info.cache,
+        limits=scoring_pb2.Limits(**limits),
+    )
+
+
+def info_from(message: scoring_pb2.InfoResponse) -> ServerInfo:
+    limits = {
+        name: getattr(message.limits, name) for name in message.limits.DESCRIPTOR.fields_by_name
+    }
+    return ServerInfo(message.version, _flat(ModelInfo, message.model), message.cache, **limits)
+
+
+def job_message(status: JobStatus) -> jobs_pb2.Job:
+    values = asdict(status)
+    values["state"] = _STATE_PREFIX + status.state.name
+    return jobs_pb2.Job(**values)
+
+
+def status_from(job: jobs_pb2.Job) -> JobStatus:
+    return JobStatus(
+        id=job.id,
+        source=job.source,
+        create_time=job.create_time.ToDatetime(UTC),
+        state=JobState[jobs_pb2.JobState.Name(job.state).removeprefix(_STATE_PREFIX)],
+        rows_read=job.rows_read,
+        input_complete=job.input_complete,
+        tally=_flat(Tally, job.tally),
+        model=_flat(ModelInfo, job.model) if job.HasField("model") else None,
+        error=job.error,
+    )
+
+
+def _flat(record: type[_Flat], message: Any) -> _Flat:
+    return record(**{field.name: getattr(message, field.name) for field in fields(record)})
+
+
+def arrow_bytes(batch: pa.RecordBatch) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return bytes(sink.getvalue())
+
+
+def batches_from(data: bytes) -> list[pa.RecordBatch]:
+    try:
+        return list(pa.ipc.open_stream(data))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(
+            f"A message is not an Arrow IPC stream: {error}.", "Send one whole stream in each."
+        ) from None
