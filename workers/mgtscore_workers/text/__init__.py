@@ -1,7 +1,8 @@
 """Undoes attacks on a text before a model reads it, and measures how much there was to undo."""
 
+from mgtscore_workers.options import PROFILES
 from mgtscore_workers.text.factors import UNTAMPERED, Factors, compare
-from mgtscore_workers.text.profiles import PROFILES, analyze, preprocess, profile_version
+from mgtscore_workers.text.profiles import analyze, preprocess, profile_version
 
 __all__ = [
     "PROFILES",

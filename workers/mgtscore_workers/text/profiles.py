@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from mgtscore.errors import InputError
+from mgtscore_workers.options import PROFILES
 from mgtscore_workers.text.canonical import canonical_form
 from mgtscore_workers.text.factors import Factors, compare
 from mgtscore_workers.text.paper import paper_form
@@ -29,8 +30,6 @@ _PROFILES = {
     "canonical": _Profile(1, _SPELLING_LIBRARIES, canonical_form),
     "paper": _Profile(1, _SPELLING_LIBRARIES, paper_form),
 }
-
-PROFILES: tuple[str, ...] = tuple(_PROFILES)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Redis as a cache of encodings. Losing it costs time, never results."""

@@ -1,0 +1,73 @@
+"""Reads and writes encodings in Redis, and carries on without it when it fails."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from mgtscore.errors import InputError, UnavailableError
+
+log = logging.getLogger(__name__)
+
+_PREFIX = b"mgt:"
+_TIMEOUT_SECONDS = 3
+_REST_SECONDS = 10
+
+
+def connect(url: str) -> redis.Redis:
+    try:
+        return redis.Redis.from_url(
+            url,
+            socket_timeout=_TIMEOUT_SECONDS,
+            socket_connect_timeout=_TIMEOUT_SECONDS,
+            retry=Retry(NoBackoff(), 0),
+        )
+    except ValueError as error:
+        raise InputError(f"--redis-url can't be read: {error}.", "Use redis://HOST:PORT.") from None
+
+
+def require_redis(url: str) -> None:
+    """A Redis that the user named and that doesn't answer is a mistake worth hearing of at once."""
+    try:
+        with connect(url) as client:
+            client.ping()
+    except redis.RedisError as error:
+        raise UnavailableError(
+            f"Redis doesn't answer: {str(error).rstrip('.')}.",
+            "Check --redis-url, or run with --no-cache.",
+        ) from None
+
+
+class RedisCache:
+    def __init__(self, url: str) -> None:
+        self._client = connect(url)
+        self._resting_until = {"read": 0.0, "write": 0.0}
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        if self._is_up("read"):
+            with self._tolerating("read"):
+                values = self._client.mget([_PREFIX + key for key in keys])
+                return {k: v for k, v in zip(keys, values, strict=True) if isinstance(v, bytes)}
+        return {}
+
+    def put(self, entries: Mapping[bytes, bytes]) -> None:
+        if self._is_up("write"):
+            with self._tolerating("write"):
+                self._client.mset({_PREFIX + key: value for key, value in entries.items()})
+
+    def _is_up(self, action: str) -> bool:
+        return time.monotonic() >= self._resting_until[action]
+
+    @contextmanager
+    def _tolerating(self, action: str) -> Iterator[None]:
+        """After a failure, Redis is left alone for a while: each try could cost a timeout."""
+        try:
+            yield
+        except redis.RedisError as error:
+            if not self._resting_until[action]:
+                log.warning("Can't %s the cache; scoring goes on without it. %s", action, error)
+            self._resting_until[action] = time.monotonic() + _REST_SECONDS

@@ -1,0 +1,101 @@
+"""Any sequence classifier as a detector."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from mgtscore.errors import ModelError
+from mgtscore.records import ModelInfo
+from mgtscore.results import FACTOR_SCHEMA
+from mgtscore_workers.detectors.detector import Encoding, Prepared
+from mgtscore_workers.detectors.labels import find_polarity
+from mgtscore_workers.detectors.manifest import read_manifest
+from mgtscore_workers.detectors.verdicts import verdict_columns
+from mgtscore_workers.engines import engine
+from mgtscore_workers.engines.checkpoint import Checkpoint
+from mgtscore_workers.engines.tokenizer import Tokenized, WindowTokenizer
+from mgtscore_workers.options import ModelOptions
+from mgtscore_workers.text import analyze, profile_version
+
+_ENCODING_VERSION = 1
+"""Raise it with any change to how windows are cut or combined, or to an encoding's layout."""
+
+
+class Classifier:
+    def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
+        manifest = read_manifest(checkpoint)
+        named = (
+            options if (options.machine_label, options.human_label) != (None, None) else manifest
+        )
+        self.checkpoint = checkpoint
+        self._polarity = find_polarity(checkpoint.labels, named.machine_label, named.human_label)
+        self._profile = options.preprocess or manifest.preprocess
+        self._max_windows = options.max_windows
+        self._tokenizer = WindowTokenizer(checkpoint)
+        self.window_tokens = self._tokenizer.window_tokens
+        self._layout = np.dtype(
+            [("logits", "<f4", (len(checkpoint.labels),)), ("tokens", "<u4"), ("truncated", "?")]
+        )
+
+    def describe(self, engine_name: str, precision: str) -> ModelInfo:
+        inputs = [
+            [self.checkpoint.digest, _ENCODING_VERSION, self.window_tokens, self._max_windows],
+            [self._profile, profile_version(self._profile)],
+            [engine_name, engine.VERSION, precision],
+        ]
+        return ModelInfo(
+            name=self.checkpoint.name,
+            machine_label=self._polarity.name,
+            preprocess=self._profile,
+            engine=engine_name,
+            precision=precision,
+            window_tokens=self.window_tokens,
+            max_windows=self._max_windows,
+            fingerprint=hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32],
+        )
+
+    def prepare(self, texts: Sequence[str]) -> list[Prepared]:
+        return list(map(Prepared, *analyze(texts, self._profile)))
+
+    def tokenize(self, inputs: Sequence[str]) -> list[Tokenized]:
+        return self._tokenizer(inputs, self._max_windows)
+
+    def encode(self, documents: Sequence[Tokenized], run: engine.RunWindows) -> list[Encoding]:
+        windows = [window for document in documents for window in document.windows]
+        logits = run(windows)
+        if not np.isfinite(logits).all():
+            raise ModelError(
+                f"{self.checkpoint.name} gave a logit that is not a number.",
+                "Try --precision fp32; if it stays, the weights are damaged.",
+            )
+        counts = np.array([len(document.windows) for document in documents])
+        starts = counts.cumsum() - counts
+        records = np.empty(len(documents), self._layout)
+        # The mean: a maximum or a sum would grow with the number of windows.
+        records["logits"] = np.add.reduceat(logits, starts, dtype=np.float64) / counts[:, None]
+        records["tokens"] = np.add.reduceat([len(window) for window in windows], starts)
+        records["truncated"] = [document.truncated for document in documents]
+        return [record.tobytes() for record in records]
+
+    def finish(self, prepared: Sequence[Prepared], encodings: Sequence[Encoding]) -> pa.RecordBatch:
+        records = np.frombuffer(b"".join(encodings), self._layout)
+        scores = self._polarity.scores(records["logits"])
+        tokens = records["tokens"].astype(np.int64)
+        factors = {
+            field.name: pa.array(
+                [getattr(each.factors, field.name) for each in prepared], field.type
+            )
+            for field in FACTOR_SCHEMA
+        }
+        return pa.record_batch(
+            {
+                "score": scores,
+                **verdict_columns(scores, tokens),
+                "tokens": tokens,
+                "truncated": records["truncated"],
+                **factors,
+            }
+        )

@@ -1,0 +1,72 @@
+"""Which of a checkpoint's outputs mean "machine". A flipped score accuses the wrong people."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+from mgtscore.errors import ModelError
+from mgtscore_workers.engines.engine import Logits
+
+_MACHINE = re.compile(
+    r"fake|synthetic|generated|(not|non) human"
+    r"|(ai|machine|llm|gpt|chatgpt|computer)( (generated|written))?( text)?"
+)
+_HUMAN = re.compile(r"real|human( (generated|written))?( text)?|(not|non) (ai|machine|generated)")
+
+
+@dataclass(frozen=True)
+class Polarity:
+    name: str
+    is_machine: tuple[bool, ...]
+    """For each output."""
+
+    def scores(self, logits: Logits) -> npt.NDArray[np.float64]:
+        """The probability of the machine classes."""
+        wide, is_machine = logits.astype(np.float64), self.is_machine
+        if len(is_machine) == 1:
+            # A lone logit is measured against zero, for the other class.
+            wide, is_machine = np.pad(wide, ((0, 0), (0, 1))), (is_machine[0], not is_machine[0])
+        odds = np.exp(wide - wide.max(1, keepdims=True))
+        return np.asarray(odds[:, is_machine].sum(1) / odds.sum(1))
+
+
+def find_polarity(labels: list[str], machine: str | None, human: str | None) -> Polarity:
+    """From the user's word, or else from labels that leave no doubt."""
+    if machine is not None and human is not None:
+        raise ModelError("Both --machine-label and --human-label were given.", "Give one.")
+    if (chosen := human if machine is None else machine) is not None:
+        index = _index_of(chosen, labels)
+        is_machine = [(each == index) == (human is None) for each in range(len(labels))]
+    else:
+        is_machine = _read(labels)
+    machines = [label for label, flag in zip(labels, is_machine, strict=True) if flag]
+    return Polarity(", ".join(machines) or f"not {labels[0]}", tuple(is_machine))
+
+
+def _read(labels: list[str]) -> list[bool]:
+    words = [" ".join(re.findall(r"[^\W_]+", label.lower())) for label in labels]
+    is_machine = [bool(_MACHINE.fullmatch(each)) for each in words]
+    is_human = [bool(_HUMAN.fullmatch(each)) for each in words]
+    all_known = sum(is_machine) + sum(is_human) == len(labels)
+    if not all_known or (len(labels) > 1 and len(set(is_machine)) == 1):
+        raise ModelError(
+            f"The model's labels ({_listed(labels)}) don't say which output means machine.",
+            "Name it with --machine-label, or name the human one with --human-label.",
+        )
+    return is_machine
+
+
+def _index_of(chosen: str, labels: list[str]) -> int:
+    for names in (labels, map(str, range(len(labels)))):
+        folded = [name.casefold() for name in names]
+        if folded.count(chosen.casefold()) == 1:
+            return folded.index(chosen.casefold())
+    raise ModelError(
+        f"The model has no label {chosen!r}.", f"Give a name or a number of {_listed(labels)}."
+    )
+
+
+def _listed(labels: list[str]) -> str:
+    return ", ".join(f"{index} = {label}" for index, label in enumerate(labels))

@@ -1,0 +1,36 @@
+"""What a model folder says about itself in mgtscore.json."""
+
+import msgspec
+
+from mgtscore.errors import ModelError
+from mgtscore_workers.engines.checkpoint import OWN_SETTINGS, Checkpoint
+from mgtscore_workers.text import PROFILES
+
+FORMAT = 1
+
+
+class Manifest(msgspec.Struct, forbid_unknown_fields=True):
+    format: int = FORMAT
+    preprocess: str = "repair"
+    """The profile that the model was trained with."""
+    machine_label: str | None = None
+    human_label: str | None = None
+
+
+def read_manifest(checkpoint: Checkpoint) -> Manifest:
+    path = checkpoint.folder / OWN_SETTINGS
+    if not path.exists():
+        return Manifest()
+    try:
+        manifest = msgspec.json.decode(path.read_bytes(), type=Manifest)
+        if manifest.format != FORMAT:
+            raise ValueError(f"its format is {manifest.format}, and this version reads {FORMAT}")
+        if manifest.preprocess not in PROFILES:
+            raise ValueError(
+                f"its profile {manifest.preprocess!r} is none of {', '.join(PROFILES)}"
+            )
+    except (msgspec.DecodeError, OSError, ValueError) as error:
+        raise ModelError(
+            f"{path} can't be used: {error}.", "Correct it, or upgrade mgtscore."
+        ) from None
+    return manifest

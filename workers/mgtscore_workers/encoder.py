@@ -1,0 +1,108 @@
+"""Runs the model for many callers at once, and only once for each distinct input of a job."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import partial
+from itertools import compress, islice
+from threading import Lock
+from typing import NamedTuple
+
+from mgtscore_workers.detectors import Detector
+from mgtscore_workers.detectors.detector import Encoding
+from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.engine import engine_name
+from mgtscore_workers.engines.lanes import Lanes
+from mgtscore_workers.engines.tokenizer import Tokenized
+
+# About 130 bytes each. Past this a job's oldest inputs are left to Redis.
+_REMEMBERED_INPUTS = 1_000_000
+_REMEMBERED_ENDINGS = 1024
+
+_Memory = dict[bytes, Encoding | Future[dict[bytes, Encoding]]]
+
+
+class Encoded(NamedTuple):
+    encoding: Encoding
+    is_new: bool
+    """Whether this call ran the model for it."""
+
+
+class Encoder:
+    def __init__(self, detector: Detector, device: Device, precision: str) -> None:
+        self.info = detector.describe(engine_name(device, precision), precision)
+        self._detector = detector
+        self._load = partial(Lanes, detector.checkpoint, device, precision, detector.window_tokens)
+        self._lanes: Lanes | None = None
+        self._loading = Lock()
+        self._memories: dict[str, _Memory] = {}
+        self._ended: deque[str] = deque(maxlen=_REMEMBERED_ENDINGS)
+        self._closed = False
+        self._lock = Lock()
+
+    def lanes(self) -> Lanes:
+        """Loaded on first use: a run that the cache answers never needs the weights."""
+        with self._loading:
+            if self._lanes is None:
+                self._lanes = self._load()
+            return self._lanes
+
+    def encode(
+        self, keys: Sequence[bytes], documents: Sequence[Tokenized], run_id: str | None
+    ) -> list[Encoded]:
+        """Encode documents with distinct keys, for a job's run or, given None, an online call."""
+        own: Future[dict[bytes, Encoding]] = Future()
+        with self._lock:
+            is_live = run_id not in self._ended
+            memory = self._memories.setdefault(run_id, {}) if run_id and is_live else {}
+            found = [memory.setdefault(key, own) for key in keys]
+        is_new = [entry is own for entry in found]
+        new_keys = list(compress(keys, is_new))
+        fresh: dict[bytes, Encoding] = {}
+        try:
+            encodings = self._run(list(compress(documents, is_new)), run_id)
+            fresh = dict(zip(new_keys, encodings, strict=True))
+            own.set_result(fresh)
+        except BaseException as error:
+            own.set_exception(error)
+            raise
+        finally:
+            self._settle(memory, new_keys, fresh)
+        return [
+            Encoded(entry.result()[key] if isinstance(entry, Future) else entry, entry is own)
+            for key, entry in zip(keys, found, strict=True)
+        ]
+
+    def end(self, run_id: str) -> None:
+        """Forget a run's inputs, and drop whatever it still has queued."""
+        with self._lock:
+            self._ended.append(run_id)
+            self._memories.pop(run_id, None)
+
+    def close(self) -> None:
+        self._closed = True
+        if self._lanes:
+            self._lanes.close()
+
+    def _run(self, documents: list[Tokenized], run_id: str | None) -> list[Encoding]:
+        if not documents:
+            return []
+        run = partial(
+            self.lanes().run,
+            urgent=run_id is None,
+            abandoned=lambda: self._closed or self._has_ended(run_id),
+        )
+        return self._detector.encode(documents, run)
+
+    def _has_ended(self, run_id: str | None) -> bool:
+        with self._lock:
+            return run_id in self._ended
+
+    def _settle(self, memory: _Memory, claimed: list[bytes], fresh: dict[bytes, Encoding]) -> None:
+        with self._lock:
+            for key in claimed:
+                memory.pop(key, None)
+            memory.update(fresh)
+            if len(memory) > _REMEMBERED_INPUTS:
+                for key in list(islice(memory, _REMEMBERED_INPUTS // 10)):
+                    del memory[key]

@@ -1,0 +1,58 @@
+"""The hardware that one encoder has to itself."""
+
+import ctypes
+import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
+
+# A second batch is copied in while the first one computes.
+_GPU_LANES = 2
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: Literal["cpu", "cuda"]
+    lanes: int = _GPU_LANES
+    """How many batches run at once: on a CPU, one for each core."""
+
+    def describe(self) -> tuple[str, list[str]]:
+        """The processor's name, and the precisions below fp32 that it has instructions for."""
+        if self.kind == "cuda":
+            cuda = _torch().cuda
+            has_bf16 = cuda.is_bf16_supported(including_emulation=False)
+            return cuda.get_device_name(), ["fp16", *["bf16"] * has_bf16]
+        core = import_module(f"{__package__}.openvino_runtime").ov.Core()
+        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        return core.get_property("CPU", "FULL_DEVICE_NAME"), ["int8", *["bf16"] * has_bf16]
+
+
+def local_device() -> Device:
+    return Device("cuda") if gpu_count() else Device("cpu", core_count())
+
+
+def core_count() -> int:
+    """The cores that this process may use, within its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # No control group, or "max" for no quota.
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, max(1, quota // period))
+    return cores
+
+
+def gpu_count() -> int:
+    """The GPUs that torch can use."""
+    try:
+        # Without a driver there are none, and asking torch would take a second.
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return 0
+    cuda = _torch().cuda
+    return int(cuda.device_count()) if cuda.is_available() else 0
+
+
+def _torch() -> Any:
+    return import_module("torch")

@@ -1,0 +1,49 @@
+"""The engine interface, and which engine runs which precision where."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+import numpy.typing as npt
+
+if TYPE_CHECKING:
+    from mgtscore_workers.engines.checkpoint import Checkpoint
+    from mgtscore_workers.engines.devices import Device
+
+Window = npt.NDArray[np.int32]
+"""The token ids that a model reads at once, special tokens included."""
+
+Matrix = npt.NDArray[np.int64]
+Logits = npt.NDArray[np.float32]
+
+RunWindows = Callable[[Sequence[Window]], Logits]
+"""One row of logits for each window, in order."""
+
+VERSION = 1
+"""Part of the fingerprint. Raise it when any engine's output changes by more than rounding."""
+
+_MODULES = {"openvino": "openvino_engine", "torch": "torch_engine"}
+
+
+class Engine(Protocol):
+    token_budget: int
+    """The most tokens in a batch, unless one window has more."""
+    length_step: int
+    """Windows are padded to a multiple of this, to keep the shapes few."""
+
+    def run(self, ids: Matrix, mask: Matrix) -> Logits:
+        """One batch. On a CPU it takes one core, and as many threads call it as there are cores."""
+
+
+def engine_name(device: "Device", precision: str) -> str:
+    return f"{'openvino' if precision == 'int8' else 'torch'}-{device.kind}"
+
+
+def load_engine(checkpoint: "Checkpoint", device: "Device", precision: str) -> Engine:
+    # Imported by name: a process that runs no engine must not pay for torch.
+    library = engine_name(device, precision).split("-")[0]
+    engine: Engine = import_module(f"{__package__}.{_MODULES[library]}").load(
+        checkpoint, device, precision
+    )
+    return engine

@@ -1,0 +1,83 @@
+"""Loads a checkpoint through transformers. No code from the checkpoint is ever run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import load_file
+from torch import nn
+
+from mgtscore.errors import ModelError, first_line
+from mgtscore_workers.engines import networks
+from mgtscore_workers.engines.checkpoint import Checkpoint
+
+_USUAL_WINDOW = 512
+_LOCAL_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+def load_network(checkpoint: Checkpoint) -> nn.Module:
+    """A module in fp32 that takes token ids and their mask, and gives logits."""
+    with _explained(checkpoint):
+        network, missing = _desklib(checkpoint) if checkpoint.is_desklib else _standard(checkpoint)
+    # transformers would fill them with random numbers, and the scores would look plausible.
+    if missing:
+        raise ModelError(
+            f"{checkpoint.name} is no trained sequence classifier: it lacks {min(missing)}.",
+            "Give --model a checkpoint that was fine-tuned as a detector.",
+        )
+    return network.eval().requires_grad_(False)
+
+
+def describe_tokenizer(checkpoint: Checkpoint) -> dict[str, Any]:
+    """All that is needed to tokenize as transformers does, without it."""
+    with _explained(checkpoint):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
+        config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
+        backend = tokenizer.backend_tokenizer
+        backend.no_padding()
+        backend.no_truncation()
+        sample = backend.encode("a")
+        if any(sample.type_ids) and "token_type_ids" in tokenizer.model_input_names:
+            raise ValueError("it needs token types for a single text")
+        own = [index for index, sequence in enumerate(sample.sequence_ids) if sequence == 0]
+    positions = getattr(config, "max_position_embeddings", None) or _USUAL_WINDOW
+    # RoBERTa's kin keep two positions aside, as in 514, and their tokenizers may not say so.
+    if positions % 8 == 2 or "roberta" in config.model_type:
+        positions -= 2
+    return {
+        "tokenizer": backend.to_str(),
+        "prefix": sample.ids[: own[0]],
+        "suffix": sample.ids[own[-1] + 1 :],
+        "window_tokens": int(min(positions, tokenizer.model_max_length)),
+    }
+
+
+def _standard(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
+    model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+        checkpoint.folder, dtype=torch.float32, output_loading_info=True, **_LOCAL_ONLY
+    )
+    return networks.classifier(model), list(report["missing_keys"])
+
+
+def _desklib(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
+    config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
+    backbone = transformers.AutoModel.from_config(config, dtype=torch.float32)
+    network = networks.MeanPooled(backbone, config.hidden_size)
+    weights = {key: value for path in checkpoint.weights for key, value in load_file(path).items()}
+    return network, network.load_state_dict(weights, strict=False).missing_keys
+
+
+@contextmanager
+def _explained(checkpoint: Checkpoint) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise ModelError(
+            f"The model {checkpoint.name} can't be loaded: {first_line(error)}.",
+            "It must be a sequence classifier that transformers loads without remote code.",
+        ) from error

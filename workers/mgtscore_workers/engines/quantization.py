@@ -1,0 +1,93 @@
+"""The arithmetic of an int8 linear layer: how to scale it so that rounding costs least.
+
+Each token's activations are scaled by their own peak at run time, and each output's weights by
+theirs. A few input channels of a transformer are far larger than the rest and would use up the
+whole range, so every channel is first divided by a spread that its weights are multiplied by.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+Floats = npt.NDArray[np.float32]
+
+ACTIVATION_STEPS = 255
+_WEIGHT_PEAK = 127
+_ZERO_POINTS = (16, 32, 64, 96, 128)
+_BALANCING_ROUNDS = 8
+_TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class InputScaling:
+    """An input x becomes (x - centre) / spread, in steps from -zero_point to 255 - zero_point."""
+
+    centre: Floats
+    spread: Floats
+    zero_point: int
+
+
+@dataclass(frozen=True)
+class Int8Weights:
+    values: npt.NDArray[np.int8]
+    steps: Floats
+    """What one unit is worth, for each output."""
+    bias: Floats
+    """Makes up for the centring, and for the mean effect of rounding the weights."""
+
+
+def fit_scaling(inputs: Floats, weights: Floats) -> InputScaling:
+    """From sample inputs (tokens by channels) and their weights (outputs by channels)."""
+    # The output of a GELU or ReLU is mostly zero, which centring would stop being exact.
+    is_rectified = inputs.min() > -1
+    centre = np.zeros_like(inputs[0]) if is_rectified else inputs.mean(0)
+    spread = _balanced_spread(inputs - centre, weights)
+    scaled = (inputs - centre) / spread
+    lowest, highest = scaled.min(1), scaled.max(1)
+
+    def noise(zero_point: int) -> float:
+        steps = np.maximum(-lowest / zero_point, highest / (ACTIVATION_STEPS - zero_point))
+        return float(np.square(steps).mean())
+
+    return InputScaling(centre, spread, min(_ZERO_POINTS, key=noise))
+
+
+def quantize_weights(weights: Floats, scaling: InputScaling, mean_input: Floats) -> Int8Weights:
+    scaled = weights * scaling.spread
+    steps = np.maximum(np.abs(scaled).max(1, keepdims=True), _TINY) / _WEIGHT_PEAK
+    values = np.rint(scaled / steps).astype(np.int8)
+    mean_scaled = (mean_input - scaling.centre) / scaling.spread
+    return Int8Weights(values, steps, weights @ mean_input - (values * steps) @ mean_scaled)
+
+
+def _balanced_spread(inputs: Floats, weights: Floats) -> Floats:
+    """Minimises the output's rounding noise, by moving towards where its gradient vanishes.
+
+    With t the squared spread, the noise is the mean peak of x²/t times the sum of w²t, from the
+    activations, plus the mean sum of x²/t times the summed peaks of w²t, from the weights.
+    """
+    x2, w2 = np.square(inputs), np.square(weights)
+    x_energy, w_energy = _floored(x2.mean(0)), _floored(w2.mean(0))
+    t = np.sqrt(x_energy / w_energy)
+    for _ in range(_BALANCING_ROUNDS):
+        x_peaks, w_peaks = _peak_shares(x2 / t), _peak_shares(w2 * t)
+        x_sums, w_sums = x_energy / t, w_energy * t
+        gain = x_peaks * w_sums.sum() + x_sums * w_peaks.sum()
+        cost = w_peaks * x_sums.sum() + w_sums * x_peaks.sum()
+        t *= ((gain + _TINY) / (cost + _TINY)) ** 0.2
+    return np.asarray(np.sqrt(t), np.float32)
+
+
+def _peak_shares(squares: Floats) -> Floats:
+    """Each column's share of the rows' mean peak. Near-peaks count too, or it would overfit."""
+    peaks = squares.max(1, keepdims=True) + _TINY
+    nearness = np.square(np.square(np.maximum(squares / peaks, 1e-6)))
+    shares: Floats = (peaks[:, 0] / nearness.sum(1)) @ nearness / len(squares)
+    return shares
+
+
+def _floored(energy: Floats) -> Floats:
+    """A channel that is quiet in the samples may not be in other texts."""
+    floored: Floats = np.maximum(energy, np.median(energy) / 4 + _TINY)
+    return floored

@@ -1,0 +1,40 @@
+"""The torch engine, on a CPU or a CUDA GPU."""
+
+import torch
+from torch import nn
+
+from mgtscore_workers.engines.checkpoint import Checkpoint
+from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.engine import Logits, Matrix
+from mgtscore_workers.engines.loading import load_network
+
+_TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+class TorchEngine:
+    def __init__(self, checkpoint: Checkpoint, device: Device, precision: str) -> None:
+        on_gpu = device.kind == "cuda"
+        # A core is fastest while a batch stays in its cache; a GPU needs a large one to be busy.
+        self.token_budget = 16384 if on_gpu else 512
+        self.length_step = 64 if on_gpu else 8
+        if not on_gpu:
+            torch.set_num_threads(1)
+        self._device = torch.device(device.kind)
+        self._network = load_network(checkpoint).to(self._device, _TYPES[precision])
+        _keep_logits_in_fp32(self._network, len(checkpoint.labels))
+
+    def run(self, ids: Matrix, mask: Matrix) -> Logits:
+        with torch.inference_mode():
+            inputs = (torch.from_numpy(x).to(self._device) for x in (ids, mask))
+            logits: Logits = self._network(*inputs).float().cpu().numpy()
+        return logits
+
+
+def _keep_logits_in_fp32(network: nn.Module, outputs: int) -> None:
+    """A 16-bit logit has so few values that scores would tie, and no threshold could part them."""
+    for module in network.modules():
+        if isinstance(module, nn.Linear) and module.out_features == outputs:
+            module.float().register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+
+
+load = TorchEngine

@@ -1,0 +1,112 @@
+"""The one scoring path: documents in, results out, for a laptop, an online call or a job."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mgtscore.corpus import DOCUMENT_SCHEMA
+from mgtscore.records import Tally
+from mgtscore.results import RESULT_SCHEMA
+from mgtscore_workers.detectors import Detector
+from mgtscore_workers.detectors.detector import Encoding
+from mgtscore_workers.encoder import Encoded
+from mgtscore_workers.engines.tokenizer import Tokenized
+
+Encode = Callable[[Sequence[bytes], Sequence[Tokenized]], Sequence[Encoded]]
+"""Sends documents, with their keys, to an encoder in this process or elsewhere."""
+
+_KEY_BYTES = 20
+
+
+class Cache(Protocol):
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, Encoding]: ...
+
+    def put(self, entries: Mapping[bytes, Encoding]) -> None: ...
+
+
+class Scored(NamedTuple):
+    results: pa.RecordBatch
+    tally: Tally
+
+
+class Pipeline:
+    def __init__(self, detector: Detector, fingerprint: str, cache: Cache | None) -> None:
+        self._detector = detector
+        self._fingerprint = fingerprint.encode()
+        self._cache = cache
+
+    def score(self, documents: pa.RecordBatch, encode: Encode) -> Scored:
+        """One result row for each document, in order."""
+        texts = documents["text"].fill_null("").to_pylist()
+        prepared = self._detector.prepare(texts)
+        keys = [self._key(each.input) for each in prepared]
+        inputs = {key: each.input for key, each in zip(keys, prepared, strict=True) if key}
+        cached = self._cache.get(list(inputs)) if self._cache and inputs else {}
+        missed = {key: text for key, text in inputs.items() if key not in cached}
+        encoded, new_tokens = self._encode(missed, encode)
+        encodings = cached | encoded
+
+        rows = [row for row, key in enumerate(keys) if key in encodings]
+        scored = self._detector.finish(
+            [prepared[row] for row in rows], [encodings[keys[row]] for row in rows]
+        )
+        errors = [
+            None if key in encodings else known or _why_unread(text)
+            for key, text, known in zip(keys, texts, documents["error"].to_pylist(), strict=True)
+        ]
+        hits = sum(key in cached for key in keys)
+        verdicts = scored["verdict"].to_pylist()
+        tally = Tally(
+            documents=len(keys),
+            errors=len(keys) - len(rows),
+            cache_hits=hits,
+            duplicates=len(rows) - hits - len(new_tokens),
+            encoded=len(new_tokens),
+            tokens=sum(new_tokens),
+            machine=verdicts.count("machine"),
+            undecided=verdicts.count("undecided"),
+        )
+        return Scored(_results(documents, scored, pa.array(errors, pa.string())), tally)
+
+    def _key(self, model_input: str) -> bytes:
+        """Empty for an input that isn't worth reading."""
+        if not model_input or model_input.isspace():
+            return b""
+        return hashlib.sha256(self._fingerprint + model_input.encode()).digest()[:_KEY_BYTES]
+
+    def _encode(
+        self, inputs: dict[bytes, str], encode: Encode
+    ) -> tuple[dict[bytes, Encoding], list[int]]:
+        """The readable inputs' encodings, and the tokens of each one that the model was run for."""
+        tokenized = zip(inputs, self._detector.tokenize(list(inputs.values())), strict=True)
+        documents = {key: document for key, document in tokenized if document.windows}
+        if not documents:
+            return {}, []
+        answers = dict(
+            zip(documents, encode(list(documents), list(documents.values())), strict=True)
+        )
+        new = {key: answer.encoding for key, answer in answers.items() if answer.is_new}
+        if self._cache and new:
+            self._cache.put(new)
+        encodings = {key: answer.encoding for key, answer in answers.items()}
+        return encodings, [sum(map(len, documents[key].windows)) for key in new]
+
+
+def _why_unread(text: str) -> str:
+    if text.strip():
+        return "the text is empty once preprocessed: the model can read nothing in it"
+    return "the text is empty"
+
+
+def _results(documents: pa.RecordBatch, scored: pa.RecordBatch, errors: pa.Array) -> pa.RecordBatch:
+    """Spreads the scored rows among those with errors, and adds the input's labels."""
+    has_score = errors.is_null()
+    positions = pc.subtract(pc.cumulative_sum(has_score.cast(pa.int64())), 1)
+    spread = scored.take(pc.if_else(has_score, positions, None))
+    own = {"id": documents["id"], "error": errors}
+    columns = {name: own[name] if name in own else spread[name] for name in RESULT_SCHEMA.names}
+    labels = documents.drop_columns(DOCUMENT_SCHEMA.names)
+    return pa.record_batch(columns | dict(zip(labels.schema.names, labels.columns, strict=True)))

@@ -1,0 +1,94 @@
+"""Chooses a precision by holding each candidate against fp32 on built-in texts."""
+
+import hashlib
+import json
+import logging
+import time
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from mgtscore.errors import ModelError
+from mgtscore_workers.detectors import Detector
+from mgtscore_workers.engines.builds import built
+from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.engine import engine_name
+from mgtscore_workers.engines.lanes import Lanes
+from mgtscore_workers.engines.samples import sample_texts
+
+log = logging.getLogger(__name__)
+
+TOLERANCE = 0.01
+"""The largest mean difference from fp32's scores that `auto` accepts."""
+
+_TIMED_TEXTS = 12
+
+
+class Trial(msgspec.Struct):
+    scores: list[float]
+    """Empty if the model doesn't run in this precision."""
+    seconds: float = 0
+
+    def difference(self, other: "Trial") -> float:
+        return float(np.abs(np.subtract(self.scores, other.scores)).mean()) if self.scores else 1.0
+
+
+def resolve_precision(asked: str, detector: Detector, device: Device) -> str:
+    """For `auto`, the fastest precision that agrees with fp32. Any other is checked, and kept."""
+    if asked == "fp32":
+        return asked
+    if asked == "int8" and device.kind != "cpu":
+        raise ModelError("The int8 engine runs on CPUs only.", "On a GPU, choose bf16 or fp16.")
+    processor, native = device.describe()
+    reference = _trial("fp32", detector, device, processor)
+    candidates = native if asked == "auto" else [asked]
+    trials = {each: _trial(each, detector, device, processor) for each in candidates}
+    agreeing = {"fp32": reference}
+    agreeing |= {name: t for name, t in trials.items() if t.difference(reference) <= TOLERANCE}
+    if asked == "auto":
+        return min(agreeing, key=lambda name: agreeing[name].seconds)
+    if trials[asked].scores and asked not in agreeing:
+        log.warning(
+            "In %s, this model's scores differ from fp32's by %.3f on average. "
+            "--precision auto would not choose it.",
+            asked,
+            trials[asked].difference(reference),
+        )
+    return asked
+
+
+def _trial(precision: str, detector: Detector, device: Device, processor: str) -> Trial:
+    """Run once for each model and processor, and then remembered."""
+    info = detector.describe(engine_name(device, precision), precision)
+
+    def record(path: Path) -> None:
+        log.info("Trying %s on the built-in texts. This is done once.", precision)
+        try:
+            trial = _measure(precision, detector, device)
+        except ModelError as error:
+            if precision == "fp32":
+                raise
+            log.warning("%s is ruled out. %s", precision, error.cause)
+            trial = Trial([])
+        path.write_bytes(msgspec.json.encode(trial))
+
+    subject = json.dumps([info.fingerprint, info.machine_label, processor, device.lanes])
+    name = f"trial-{precision}-{hashlib.sha256(subject.encode()).hexdigest()[:16]}.json"
+    path = built(detector.checkpoint.build_path(name), record)
+    return msgspec.json.decode(path.read_bytes(), type=Trial)
+
+
+def _measure(precision: str, detector: Detector, device: Device) -> Trial:
+    prepared = detector.prepare(sample_texts("probe"))
+    documents = detector.tokenize([each.input for each in prepared])
+    with closing(Lanes(detector.checkpoint, device, precision, detector.window_tokens)) as lanes:
+        scores = detector.finish(prepared, detector.encode(documents, lanes.run))["score"]
+        # Timed apart, as the first pass over each shape also compiles its kernels.
+        seconds = []
+        for _ in range(2):
+            started = time.perf_counter()
+            detector.encode(documents[:_TIMED_TEXTS], lanes.run)
+            seconds.append(time.perf_counter() - started)
+    return Trial(scores.to_pylist(), min(seconds))
