@@ -1,0 +1,1 @@
+"""Jobs: folders of Parquet shards, and the runs that fill them."""

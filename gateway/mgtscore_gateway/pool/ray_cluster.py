@@ -1,0 +1,120 @@
+"""Joins a Ray cluster, or starts one that no other user or machine can reach."""
+
+import logging
+import os
+import secrets
+import shutil
+import signal
+import site
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+from huggingface_hub.constants import HF_HOME
+
+from mgtscore.errors import InputError, UnavailableError, first_line
+from mgtscore.folders import socket_folder, state_folder
+from mgtscore_workers.engines.devices import core_count, gpu_count
+
+PRIVATE = "local"
+
+_NO_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled://"}
+# Shards go through the job store, so only token ids and online batches need room here.
+_OBJECT_STORE_BYTES = 2**30
+_CONNECT_SECONDS = 5
+
+
+@contextmanager
+def ray_cluster(address: str) -> Iterator[None]:
+    """Ray reads these settings on import, so it must not have been imported yet."""
+    os.environ.update(_NO_REPORTS)
+    # Under `uv run`, Ray would copy the working folder to every worker.
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+    with ExitStack() as stack:
+        if address == PRIVATE:
+            _start_private(stack)
+        else:
+            _require_listener(address)
+            _init(stack, address=address)
+        yield
+
+
+def _start_private(stack: ExitStack) -> None:
+    folder = socket_folder()
+    stack.callback(shutil.rmtree, folder, ignore_errors=True)
+    # Ray asks cloud metadata services where it runs, unless its home folder has this file.
+    (folder / "ray_bootstrap_config.yaml").write_text("{}")
+    home = str(Path.home())
+    os.environ.update(
+        # What the workers would otherwise look for in that home folder.
+        HF_HOME=HF_HOME,
+        MGTSCORE_HOME=str(state_folder()),
+        PYTHONUSERBASE=site.getuserbase(),
+        HOME=str(folder),
+        RAY_TMPDIR=str(folder),
+        RAY_AUTH_MODE="token",
+        RAY_AUTH_TOKEN=secrets.token_hex(32),
+        # Despite its name, this is what keeps every listener on loopback.
+        RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+    )
+    try:
+        _init(
+            stack,
+            address="local",
+            _node_ip_address="127.0.0.1",
+            include_dashboard=False,
+            num_cpus=core_count(),
+            num_gpus=gpu_count(),
+            object_store_memory=_OBJECT_STORE_BYTES,
+        )
+    finally:
+        os.environ["HOME"] = home
+
+
+def _init(stack: ExitStack, **settings: Any) -> None:
+    import ray
+
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    stack.callback(_shut_down, psutil.Process().children())
+    try:
+        ray.init(logging_level=logging.ERROR, **settings)
+    except Exception as error:
+        raise UnavailableError(
+            f"Ray at {settings['address']} can't be used: {first_line(error)}.",
+            "To join a cluster, run beside one of its nodes, with its version and its token.",
+        ) from error
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
+
+
+def _require_listener(address: str) -> None:
+    """Ray itself would keep trying for minutes."""
+    if address == "auto":
+        return
+    host, _, port = address.rpartition(":")
+    if "/" in host or not host or not port.isdecimal():
+        raise InputError(f"{address!r} is no Ray address.", "Give HOST:PORT, auto or local.")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+    except (OSError, OverflowError) as error:
+        raise UnavailableError(
+            f"No Ray cluster answers at {address} ({error}).", "Check --ray-address."
+        ) from None
+
+
+def _shut_down(older_children: list[psutil.Process]) -> None:
+    """Ray's own shutdown leaves its workers and agents to notice, and to exit seconds later."""
+    import ray
+
+    started = []
+    for child in psutil.Process().children():
+        if child not in older_children:
+            with suppress(psutil.Error):
+                started += [child, *child.children(recursive=True)]
+    ray.shutdown()
+    for process in started:
+        with suppress(psutil.Error):
+            process.kill()

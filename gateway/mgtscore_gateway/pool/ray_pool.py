@@ -1,0 +1,149 @@
+"""Preparers and encoders as Ray actors."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import pyarrow as pa
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from mgtscore.errors import MgtscoreError, UnavailableError, first_line
+from mgtscore.records import ModelInfo, Tally
+from mgtscore_gateway.pool.plan import Reservation, plan_actors
+from mgtscore_workers.actors import Call, EncoderActor, PreparerActor
+from mgtscore_workers.options import ModelOptions
+from mgtscore_workers.shards import Shard
+
+log = logging.getLogger(__name__)
+
+_PLACEMENT_SECONDS = 60
+_RETRIES = 3
+_SHARDS_PER_PREPARER = 4
+# Calls mostly wait, so an actor takes as many as the gateway can have open.
+_CALLS_PER_ACTOR = 256
+
+
+class RayPool:
+    def __init__(
+        self,
+        options: ModelOptions,
+        redis_url: str | None,
+        encoders: int | None,
+        preparers: int | None,
+    ) -> None:
+        if (folder := Path(options.model).expanduser()).is_dir():
+            # Workers have another working folder.
+            options = replace(options, model=str(folder.absolute()))
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        plan = plan_actors(nodes, encoders, preparers)
+        self.has_cache = redis_url is not None
+        self.capacity = _SHARDS_PER_PREPARER * max(len(plan.preparers), len(plan.encoders))
+        self._encoders = [
+            self._start(EncoderActor, reservation, options, device)
+            for device, reservation in plan.encoders
+        ]
+        self._preparers = [
+            self._start(PreparerActor, reservation, options, redis_url)
+            for reservation in plan.preparers
+        ]
+        self._open_calls: dict[Any, int] = {}
+        self._call: Call | None = None
+        self._loading = Lock()
+        self._counting = Lock()
+
+    def model(self) -> ModelInfo:
+        return self._loaded().model
+
+    def score(self, documents: pa.RecordBatch) -> pa.RecordBatch:
+        call = self._loaded()
+        with self._least_busy() as preparer, _explained():
+            return ray.get(preparer.score.remote(call, documents))
+
+    def score_shard(self, shard: Shard) -> Tally:
+        call = self._loaded()
+        with self._least_busy() as preparer, _explained():
+            tally: Tally = ray.get(preparer.score_shard.remote(call, shard))
+        return tally
+
+    def end(self, run_id: str) -> None:
+        for encoder in self._encoders:
+            encoder.end.remote(run_id)
+
+    def close(self) -> None:
+        for actor in (*self._preparers, *self._encoders):
+            with suppress(RayError):
+                ray.kill(actor)
+
+    def _start(self, actor: type, reservation: Reservation, *arguments: object) -> Any:
+        return (
+            ray.remote(actor)
+            .options(
+                num_cpus=reservation.cpus,
+                num_gpus=reservation.gpus,
+                max_restarts=-1,
+                max_task_retries=_RETRIES,
+                max_concurrency=_CALLS_PER_ACTOR + self.capacity,
+            )
+            .remote(*arguments)
+        )
+
+    def _loaded(self) -> Call:
+        """After a failure the next call tries again, as its cause may have been mended."""
+        with self._loading, _explained():
+            if self._call is None:
+                self._encoders = _placed(self._encoders, "encoder")
+                first, *others = self._encoders
+                loading = first.load.remote(None)
+                self._preparers = _placed(self._preparers, "preparer")
+                model = ray.get(loading)
+                ray.get([actor.load.remote(model) for actor in (*others, *self._preparers)])
+                self._open_calls = dict.fromkeys(self._preparers, 0)
+                self._call = Call(model, self._encoders)
+            return self._call
+
+    @contextmanager
+    def _least_busy(self) -> Iterator[Any]:
+        with self._counting:
+            preparer = min(self._open_calls, key=self._open_calls.__getitem__)
+            self._open_calls[preparer] += 1
+        try:
+            yield preparer
+        finally:
+            with self._counting:
+                self._open_calls[preparer] -= 1
+
+
+def _placed(actors: list[Any], kind: str) -> list[Any]:
+    """Those that Ray has found room for. The others would wait for ever, and silently."""
+    pings = {actor.__ray_ready__.remote(): actor for actor in actors}
+    ready, waiting = ray.wait(list(pings), num_returns=len(pings), timeout=_PLACEMENT_SECONDS)
+    if not ready:
+        raise UnavailableError(
+            f"Ray found no room for any {kind} in {_PLACEMENT_SECONDS} s.",
+            "Free some of the cluster's resources, or add a node.",
+        )
+    for ping in waiting:
+        ray.kill(pings[ping])
+    if waiting:
+        log.warning("Ray has room for only %d of %d %ss.", len(ready), len(pings), kind)
+    return [pings[ping] for ping in ready]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except RayError as error:
+        cause: BaseException = error
+        while isinstance(cause, RayTaskError):
+            cause = cause.cause
+        if isinstance(cause, MgtscoreError):
+            raise cause from None
+        raise UnavailableError(
+            f"A Ray worker failed: {first_line(cause)}.", "See Ray's logs; it may be out of memory."
+        ) from error
