@@ -1,0 +1,3 @@
+from mgtscore_cli.main import main
+
+main()

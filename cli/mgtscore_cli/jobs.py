@@ -1,0 +1,131 @@
+"""`mgtscore jobs`: bulk work on a server, which goes on after the command has returned."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mgtscore_cli.options import DEFAULT_PORT, output_option, picked, reading_options
+
+if TYPE_CHECKING:
+    from mgtscore import Client
+
+_job_id = click.argument("job_id", metavar="JOB")
+_as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def _connected(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --server, and hands the command a client."""
+
+    @click.option(
+        "--server",
+        default=f"127.0.0.1:{DEFAULT_PORT}",
+        envvar="MGTSCORE_SERVER",
+        metavar="HOST:PORT",
+        show_default=True,
+        show_envvar=True,
+    )
+    @wraps(command)
+    def run(server: str, **arguments: Any) -> None:
+        from mgtscore import Client
+
+        with Client(server) as client:
+            command(client, **arguments)
+
+    return run
+
+
+@click.group()
+def jobs() -> None:
+    """Submit, follow and fetch a server's jobs."""
+
+
+@jobs.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--on-server", is_flag=True, help="The files are the server's, under a --data-root.")
+@click.option("--request-id", default="", metavar="ID", help="One ID never makes two jobs.")
+@reading_options
+@_connected
+def submit(
+    client: "Client", files: tuple[str, ...], on_server: bool, request_id: str, **options: Any
+) -> None:
+    """Upload files as a job, and print its id."""
+    from mgtscore import ReadOptions
+    from mgtscore_cli.inputs import open_corpus
+
+    if on_server:
+        job = client.submit_uri(files, picked(ReadOptions, options), request_id=request_id)
+    else:
+        job = client.submit(open_corpus(files, options), request_id=request_id)
+    click.echo(job.id)
+
+
+@jobs.command("list")
+@_as_json
+@_connected
+def list_jobs(client: "Client", as_json: bool) -> None:
+    """List the jobs, newest first."""
+    import msgspec
+
+    if as_json:
+        click.echo(msgspec.json.encode(list(client.jobs())))
+        return
+    row = "{:16}  {:9}  {:16}  {:>21}  {}".format
+    click.echo(row("JOB", "STATE", "SUBMITTED", "DONE", "SOURCE"))
+    for job in client.jobs():
+        done = f"{job.tally.documents:,}/{job.rows_read:,}{'' if job.input_complete else '+'}"
+        submitted = f"{job.create_time.astimezone():%Y-%m-%d %H:%M}"
+        source = job.source if job.source.isprintable() else ascii(job.source)
+        click.echo(row(job.id, job.state, submitted, done, source))
+
+
+@jobs.command()
+@_job_id
+@_connected
+def watch(client: "Client", job_id: str) -> None:
+    """Follow a job to its end. The exit code is 0 only if it succeeds."""
+    from mgtscore_cli.progress import follow, summarise
+
+    status = follow(client.job(job_id).watch())
+    status.require_success()
+    summarise(status)
+
+
+@jobs.command()
+@_job_id
+@output_option
+@_connected
+def results(client: "Client", job_id: str, output: str) -> None:
+    """Write a succeeded job's rows, in input order."""
+    click.echo(f"Wrote {client.job(job_id).save(output):,} rows.", err=True)
+
+
+@jobs.command()
+@_job_id
+@_as_json
+@_connected
+def metrics(client: "Client", job_id: str, as_json: bool) -> None:
+    """Evaluate a succeeded job against its input's labels."""
+    from mgtscore.report import render_metrics
+
+    figures = client.job(job_id).metrics()
+    click.echo(json.dumps(figures, indent=2) if as_json else render_metrics(figures))
+
+
+@jobs.command()
+@_job_id
+@_connected
+def cancel(client: "Client", job_id: str) -> None:
+    """Stop a job."""
+    click.echo(f"Job {job_id}: {client.job(job_id).cancel().state}.", err=True)
+
+
+@jobs.command()
+@_job_id
+@_connected
+def delete(client: "Client", job_id: str) -> None:
+    """Remove a job, with its texts and results."""
+    client.job(job_id).delete()
+    click.echo(f"Job {job_id}: deleted.", err=True)

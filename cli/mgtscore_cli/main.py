@@ -1,0 +1,53 @@
+"""The entry point. The commands import what is heavy only when they run, so --help is instant."""
+
+import logging
+import os
+import sys
+
+import click
+
+from mgtscore import __version__
+from mgtscore.errors import InputError, MgtscoreError, ModelError
+from mgtscore_cli.evaluate import evaluate
+from mgtscore_cli.jobs import jobs
+from mgtscore_cli.score import score
+from mgtscore_cli.serve import serve
+from mgtscore_cli.stopping import Stopped, stop_on_signals
+
+FAILED = 1
+BAD_INPUT = 2
+
+
+@click.group(commands=[evaluate, jobs, score, serve], context_settings={"max_content_width": 100})
+@click.version_option(__version__)
+@click.help_option("-h", "--help")
+def mgtscore() -> None:
+    """Score corpora for machine-generated text.
+
+    Data goes to standard output and all else to standard error. The exit code is 0 for success,
+    2 for an input, option or model that can't be used, 1 for any other failure, and 128 plus
+    the signal's number when interrupted.
+    """
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, as the progress bar redirects it.
+        print(self.format(record), file=sys.stderr)
+
+
+def main() -> None:
+    # Otherwise gRPC prints its own notes on every failed connection.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    for package in ("mgtscore_cli", "mgtscore_gateway", "mgtscore_workers"):
+        logging.getLogger(package).addHandler(_Messages())
+        logging.getLogger(package).setLevel(logging.INFO)
+    stop_on_signals()
+    try:
+        mgtscore(prog_name="mgtscore")
+    except Stopped as stopped:
+        click.echo("Interrupted.", err=True)
+        sys.exit(128 + stopped.signal_number)
+    except (MgtscoreError, OSError) as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(BAD_INPUT if isinstance(error, InputError | ModelError) else FAILED)

@@ -1,0 +1,109 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from mgtscore_workers.options import DEFAULT_MODEL, PRECISIONS, PROFILES
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Record = TypeVar("Record")
+
+DEFAULT_PORT = 50051
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+def picked(record: type[Record], values: Mapping[str, Any]) -> Record:
+    """A dataclass, from the options that are named like its fields and were given."""
+    names = [field.name for field in fields(record)]  # type: ignore[arg-type]
+    return record(**{name: values[name] for name in names if values.get(name) is not None})
+
+
+reading_options = _together(
+    click.option(
+        "--text-column", metavar="NAME", help="The texts' column, if it's not a usual one."
+    ),
+    click.option("--id-column", metavar="NAME", help="The ids' column, if it's not `id`."),
+    click.option("--label-column", metavar="NAME", help="The labels' column, if it's not `label`."),
+    click.option("--encoding", metavar="NAME", help="The files' encoding, if it's not UTF-8."),
+)
+
+scoring_options = _together(
+    click.option(
+        "--model",
+        metavar="NAME|DIR",
+        help=f"A Hugging Face sequence classifier.  [default: {DEFAULT_MODEL}]",
+    ),
+    click.option(
+        "--machine-label",
+        metavar="LABEL",
+        help="The model's output that means machine, by name or number.",
+    ),
+    click.option("--human-label", metavar="LABEL", help="Or else the one that means human."),
+    click.option(
+        "--preprocess",
+        type=click.Choice(PROFILES),
+        help="What is undone before scoring.  [default: the model's own, or repair]",
+    ),
+    click.option(
+        "--precision",
+        type=click.Choice(PRECISIONS),
+        help="auto takes the fastest that agrees with fp32.  [default: auto]",
+    ),
+    click.option(
+        "--max-windows",
+        type=click.IntRange(1, 2**31 - 1),
+        metavar="N",
+        help="Read only a long text's first N windows.  [default: all]",
+    ),
+    click.option("--no-cache", is_flag=True, default=None, help="Don't use Redis."),
+    click.option(
+        "--redis-url",
+        metavar="URL",
+        envvar="MGTSCORE_REDIS_URL",
+        show_envvar=True,
+        help="Cache in this Redis, not in a private one.",
+    ),
+    click.option(
+        "--ray-address",
+        metavar="ADDRESS",
+        help="Join the Ray cluster at HOST:PORT or `auto`; `local` starts a private one.",
+    ),
+    click.option(
+        "--encoders",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Ray actors that run the model.  [default: one a GPU, or one for 8 cores]",
+    ),
+    click.option(
+        "--preparers",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Ray actors that repair and tokenize.  [default: enough for the encoders]",
+    ),
+    click.option(
+        "--job-store",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="Keep jobs in this folder, which every Ray node must see.",
+    ),
+)
+
+output_option = click.option(
+    "-o",
+    "--output",
+    default="-",
+    metavar="OUT",
+    help="A .parquet, .csv or .jsonl file.  [default: JSON Lines on standard output]",
+)
