@@ -88,7 +88,7 @@ def _quantize(source: Any, products: list[Any], inputs: Floats) -> None:
     scaling = fit_scaling(inputs, np.concatenate(matrices))
     rounded, token_steps = _rounded_tokens(source, scaling)
     for product, matrix in zip(products, matrices, strict=True):
-        weights = quantize_weights(matrix, scaling, inputs.mean(0))
+        weights = quantize_weights(matrix, scaling)
         # OpenVINO runs this pattern, a FakeQuantize times converted weights, as an integer product.
         dequantized = ops.multiply(ops.convert(ops.constant(weights.values), "f32"), weights.steps)
         result = ops.multiply(ops.matmul(rounded, dequantized, False, True), token_steps)

@@ -14,7 +14,7 @@ Floats = npt.NDArray[np.float32]
 
 ACTIVATION_STEPS = 255
 _WEIGHT_PEAK = 127
-_ZERO_POINTS = (16, 32, 64, 96, 128)
+_ZERO_POINTS = (16, 24, 32, 48, 64, 96, 128)
 _BALANCING_ROUNDS = 8
 _TINY = 1e-12
 
@@ -26,6 +26,9 @@ class InputScaling:
     centre: Floats
     spread: Floats
     zero_point: int
+    mean_input: Floats
+    mean_rounded: Floats
+    """The samples' mean once scaled and rounded. Many small values round to zero alike."""
 
 
 @dataclass(frozen=True)
@@ -34,31 +37,38 @@ class Int8Weights:
     steps: Floats
     """What one unit is worth, for each output."""
     bias: Floats
-    """Makes up for the centring, and for the mean effect of rounding the weights."""
+    """Makes up for the centring, and for the mean effect of all the rounding."""
 
 
 def fit_scaling(inputs: Floats, weights: Floats) -> InputScaling:
     """From sample inputs (tokens by channels) and their weights (outputs by channels)."""
-    # The output of a GELU or ReLU is mostly zero, which centring would stop being exact.
-    is_rectified = inputs.min() > -1
-    centre = np.zeros_like(inputs[0]) if is_rectified else inputs.mean(0)
-    spread = _balanced_spread(inputs - centre, weights)
+    if inputs.min() > -1:
+        # The output of a GELU or ReLU is mostly zero, which centring would stop being exact.
+        # Its channels fire rarely, so the samples say less about each one's size.
+        centre, trust = np.zeros_like(inputs[0]), 0.6
+    else:
+        centre, trust = inputs.mean(0), 1.0
+    spread = _balanced_spread(inputs - centre, weights) ** trust
     scaled = (inputs - centre) / spread
-    lowest, highest = scaled.min(1), scaled.max(1)
-
-    def noise(zero_point: int) -> float:
-        steps = np.maximum(-lowest / zero_point, highest / (ACTIVATION_STEPS - zero_point))
-        return float(np.square(steps).mean())
-
-    return InputScaling(centre, spread, min(_ZERO_POINTS, key=noise))
+    zero_point = min(_ZERO_POINTS, key=lambda point: np.square(_steps(scaled, point)).mean())
+    steps = _steps(scaled, zero_point)
+    rounded = np.rint(scaled / steps) * steps
+    return InputScaling(centre, spread, zero_point, inputs.mean(0), rounded.mean(0))
 
 
-def quantize_weights(weights: Floats, scaling: InputScaling, mean_input: Floats) -> Int8Weights:
+def quantize_weights(weights: Floats, scaling: InputScaling) -> Int8Weights:
     scaled = weights * scaling.spread
     steps = np.maximum(np.abs(scaled).max(1, keepdims=True), _TINY) / _WEIGHT_PEAK
     values = np.rint(scaled / steps).astype(np.int8)
-    mean_scaled = (mean_input - scaling.centre) / scaling.spread
-    return Int8Weights(values, steps, weights @ mean_input - (values * steps) @ mean_scaled)
+    bias = weights @ scaling.mean_input - (values * steps) @ scaling.mean_rounded
+    return Int8Weights(values, steps, bias)
+
+
+def _steps(scaled: Floats, zero_point: int) -> Floats:
+    """Each token's smallest step that keeps all its channels in range."""
+    below, above = -scaled.min(1) / zero_point, scaled.max(1) / (ACTIVATION_STEPS - zero_point)
+    steps: Floats = np.maximum(np.maximum(below, above), _TINY)[:, None]
+    return steps
 
 
 def _balanced_spread(inputs: Floats, weights: Floats) -> Floats:
