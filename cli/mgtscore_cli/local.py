@@ -23,16 +23,16 @@ def score_locally(corpus: Corpus, output: str, options: Mapping[str, Any]) -> No
     wants_actors = cluster.encoders or cluster.preparers
     if cluster.ray_address is None and (wants_actors or ray_pays(corpus.stored_bytes)):
         cluster = replace(cluster, ray_address=PRIVATE)
-    with (
-        scratch_store(options["job_store"]) as store,
-        open_pool(picked(ModelOptions, options), cluster) as pool,
-        closing(Jobs(store, pool)) as jobs,
-    ):
-        pool.model()
-        started = time.monotonic()
-        job = jobs.submit(corpus, corpus.name, in_background=True)
-        status = follow(jobs.watch(job.id), lambda: corpus.fraction_read)
-        jobs.raise_failure(job.id)
+    with scratch_store(options["job_store"]) as store:
+        with (
+            open_pool(picked(ModelOptions, options), cluster) as pool,
+            closing(Jobs(store, pool)) as jobs,
+        ):
+            pool.model()
+            started = time.monotonic()
+            job = jobs.submit(corpus, corpus.name, in_background=True)
+            status = follow(jobs.watch(job.id), lambda: corpus.fraction_read)
+            jobs.raise_failure(job.id)
+            seconds = time.monotonic() - started
         write_batches(output, result_batches(jobs.folder(job.id)))
-        seconds = time.monotonic() - started
     summarise(status, seconds)

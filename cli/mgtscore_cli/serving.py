@@ -35,7 +35,7 @@ def serve_all(address: str, options: Mapping[str, Any]) -> None:
     def announce(bound: str, pool: Pool) -> None:
         model = pool.model()
         log.info("Serving %s (%s, %s) on %s.", model.name, model.engine, model.precision, bound)
-        click.echo(bound)
+        click.echo(bound, sys.__stdout__)
 
     _serve(address, Store(str(options["job_store"] or state_folder("jobs"))), options, announce)
 
@@ -48,7 +48,7 @@ def serve_parent(folder: Path, options: Mapping[str, Any]) -> None:
         os.kill(os.getpid(), signal.SIGINT)
 
     def announce(bound: str, pool: Pool) -> None:
-        click.echo(json.dumps({"address": bound}))
+        click.echo(json.dumps({"address": bound}), sys.__stdout__)
 
     Thread(target=stop_with_parent, daemon=True).start()
     try:
@@ -72,13 +72,13 @@ def _serve(
         if cluster.ray_address == PRIVATE or address.startswith("unix:"):
             pool.model()
         with gateway.serving(pool, store, options["data_root"]):
-            _await_model(pool)
+            _await_model(pool, gateway.address)
             gateway.announce_model()
             announce(gateway.address, pool)
             Event().wait()
 
 
-def _await_model(pool: Pool) -> None:
+def _await_model(pool: Pool, address: str) -> None:
     """A joined cluster's nodes may yet be mended. Meanwhile, calls and jobs fail with the cause."""
     reported = ""
     while True:
@@ -87,5 +87,6 @@ def _await_model(pool: Pool) -> None:
             return
         except MgtscoreError as error:
             if str(error) != reported:
-                log.error("No model answers yet. %s", reported := str(error))
+                reported = str(error)
+                log.error("%s Until then, nothing can be scored on %s.", error, address)
             time.sleep(_RETRY_SECONDS)

@@ -7,8 +7,9 @@ import shutil
 import signal
 import site
 import socket
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,8 @@ def ray_cluster(address: str) -> Iterator[None]:
     os.environ.update(_NO_REPORTS)
     # Under `uv run`, Ray would copy the working folder to every worker.
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
-    with ExitStack() as stack:
+    # Ray prints its workers' notes on standard output, which is for data.
+    with redirect_stdout(sys.stderr), ExitStack() as stack:
         if address == PRIVATE:
             _start_private(stack)
         else:

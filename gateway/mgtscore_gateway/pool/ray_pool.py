@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
@@ -75,9 +75,7 @@ class RayPool:
             encoder.end.remote(run_id)
 
     def close(self) -> None:
-        for actor in (*self._preparers, *self._encoders):
-            with suppress(RayError):
-                ray.kill(actor)
+        """The actors end with this process's connection to Ray, which is closed next."""
 
     def _start(self, actor: type, reservation: Reservation, *arguments: object) -> Any:
         return (

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+import tiny_models
+from scoring import score, scores, texts
+
+TEXTS = [*texts(12, words=(1, 35)), "Special [PAD] tokens [SEP] in a text, and naïve café accents."]
+
+
+def transformers_scores(folder, architecture):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    inputs = [torch.tensor([tokenizer(text).input_ids]) for text in TEXTS]
+    with torch.no_grad():
+        if architecture != "desklib":
+            model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+            return [model(ids).logits.softmax(1)[0, 1].item() for ids in inputs]
+        model = tiny_models.Desklib(transformers.AutoConfig.from_pretrained(folder)).eval()
+        model.load_state_dict(load_file(folder / "model.safetensors"))
+        return [model.classifier(model.model(ids)[0].mean(1)).sigmoid().item() for ids in inputs]
+
+
+@pytest.fixture(scope="module", params=tiny_models.CONFIGS)
+def checkpoint(request, tmp_path_factory):
+    folder = tiny_models.save(tmp_path_factory.mktemp("model"), request.param)
+    expected = transformers_scores(folder, request.param)
+    assert np.std(expected) > 0.01
+    return folder, expected
+
+
+def test_fp32_equals_transformers(checkpoint):
+    folder, expected = checkpoint
+    assert scores(folder, TEXTS, preprocess="none") == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("precision", ["int8", "bf16"])
+def test_lower_precisions_follow_transformers(checkpoint, precision):
+    folder, expected = checkpoint
+    found = scores(folder, TEXTS, preprocess="none", precision=precision)
+    assert 0 < np.abs(np.subtract(found, expected)).mean() < np.std(expected) / 4
+    assert len(set(found)) == len(TEXTS)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_batch_mates_do_not_move_a_score(model, precision):
+    crowd = texts(200, seed=1, words=(1, 60))
+    together = scores(model, crowd, precision=precision)
+    alone = [scores(model, [text], precision=precision)[0] for text in crowd[:6]]
+    assert alone == pytest.approx(together[:6], abs=1e-6)
+    assert scores(model, crowd[::-1], precision=precision)[::-1] == pytest.approx(
+        together, abs=1e-6
+    )
+
+
+def test_weights_in_torch_format_load(model, tmp_path):
+    folder = tiny_models.save(tmp_path)
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    assert score(folder, TEXTS) == score(model, TEXTS)

@@ -1,0 +1,119 @@
+import shutil
+
+import pytest
+import transformers
+
+import tiny_models
+from mgtscore.errors import ModelError
+from mgtscore_workers import precision
+from mgtscore_workers.detectors.labels import find_polarity
+from scoring import local_pool, scores, texts
+
+
+def info(folder, **options):
+    with local_pool(folder, **options) as pool:
+        return pool.model()
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["Fake", "Real"], (True, False)),
+        (["Human", "ChatGPT"], (False, True)),
+        (["human-written", "AI_generated"], (False, True)),
+        (["AI", "not AI"], (True, False)),
+        (["human", "gpt", "llm"], (False, True, True)),
+        (["human"], (False,)),
+    ],
+)
+def test_labels_that_say_which_is_machine(labels, expected):
+    assert find_polarity(labels, None, None).is_machine == expected
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["LABEL_0", "LABEL_1"],
+        ["LABEL_0"],
+        ["NEGATIVE", "POSITIVE"],
+        ["ai", "fake"],
+        ["human", "mixed", "ai"],
+    ],
+)
+def test_other_labels_are_never_guessed(labels):
+    with pytest.raises(ModelError, match="--machine-label"):
+        find_polarity(labels, None, None)
+
+
+@pytest.mark.parametrize("labels", [("LABEL_0", "LABEL_1"), ("LABEL_0",)])
+def test_the_label_options_are_each_others_opposite(tmp_path, labels):
+    folder = tiny_models.save(tmp_path, labels=labels)
+    as_machine = scores(folder, texts(4), machine_label="0")
+    assert scores(folder, texts(4), machine_label="label_0") == as_machine
+    assert scores(folder, texts(4), human_label="0") == pytest.approx([1 - s for s in as_machine])
+    with pytest.raises(ModelError, match="no label '7'"):
+        info(folder, machine_label="7")
+
+
+def test_a_model_names_its_profile_and_the_option_overrides_it(model, tmp_path):
+    folder = tiny_models.save(tmp_path, manifest={"format": 1, "preprocess": "canonical"})
+    assert info(model).preprocess == "repair"
+    assert info(folder).preprocess == "canonical"
+    assert info(folder, preprocess="none").preprocess == "none"
+
+
+@pytest.mark.parametrize("manifest", [{"format": 2}, {"preprocess": "x"}, {"preproces": "none"}])
+def test_a_manifest_that_cannot_be_understood_is_refused(tmp_path, manifest):
+    with pytest.raises(ModelError, match=r"mgtscore\.json"):
+        info(tiny_models.save(tmp_path, manifest=manifest))
+
+
+def test_the_fingerprint_follows_whatever_changes_the_output(model, tmp_path):
+    variants = [
+        info(model),
+        info(tiny_models.save(tmp_path / "other", seed=1)),
+        info(model, preprocess="none"),
+        info(model, precision="int8"),
+        info(model, precision="bf16"),
+        info(model, max_windows=1),
+        info(model, max_windows=2),
+    ]
+    assert len({each.fingerprint for each in variants}) == len(variants)
+    assert info(shutil.copytree(model, tmp_path / "copy")).fingerprint == variants[0].fingerprint
+
+
+def test_a_backbone_without_a_head_is_refused(tmp_path):
+    folder = tiny_models.save(tmp_path)
+    transformers.AutoModel.from_pretrained(folder).save_pretrained(folder)
+    with pytest.raises(ModelError, match="no trained sequence classifier"):
+        scores(folder, texts(1))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: (folder / "tokenizer.json").unlink(), "has no tokenizer"),
+        (lambda folder: (folder / "model.safetensors").unlink(), "has no weights"),
+        (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "is damaged"),
+        (lambda folder: (folder / "config.json").write_text("{"), "can't be read"),
+        (shutil.rmtree, "no model folder"),
+    ],
+)
+def test_a_broken_folder_is_refused_with_its_cause(model, tmp_path, damage, message):
+    damage(shutil.copytree(model, tmp_path / "copy"))
+    with pytest.raises(ModelError, match=message):
+        scores(tmp_path / "copy", texts(1))
+
+
+@pytest.mark.parametrize(("error", "chosen"), [(0.009, "int8"), (0.011, "fp32")])
+def test_auto_takes_the_fastest_that_agrees_and_remembers(tmp_path, monkeypatch, error, chosen):
+    monkeypatch.setenv("MGTSCORE_HOME", str(tmp_path / "home"))
+    folder = tiny_models.save(tmp_path / "model")
+    trials = {
+        "fp32": precision.Trial([0.5, 0.5], seconds=3),
+        "bf16": precision.Trial([0.5, 0.5], seconds=4),
+        "int8": precision.Trial([0.5 + error, 0.5 - error], seconds=1),
+    }
+    monkeypatch.setattr(precision, "_measure", lambda name, *_: trials.pop(name))
+    assert info(folder, precision="auto").precision == chosen
+    assert info(folder, precision="auto").precision == chosen

@@ -1,0 +1,98 @@
+import math
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import tiny_models
+from mgtscore.limits import MAX_DOCUMENT_BYTES
+from mgtscore.results import RESULT_SCHEMA
+from mgtscore_workers.detectors import load_detector
+from mgtscore_workers.encoder import Encoder
+from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.options import ModelOptions
+from scoring import score, scores, texts
+
+ROOM = tiny_models.WINDOW - 2
+
+
+def window_of(word):
+    assert len(tiny_models.tokenizer().tokenize(word)) == 1
+    return " ".join([word] * ROOM)
+
+
+def test_rows_that_cannot_be_scored_keep_their_place(model):
+    good = texts(2)
+    items = ["", good[0], None, " \n", "\u200b\u200b", "x" * (MAX_DOCUMENT_BYTES + 1), good[1]]
+    rows = score(model, items)
+    assert [row["id"] for row in rows] == list("0123456")
+    assert [row["score"] for row in rows if not row["error"]] == scores(model, good)
+    for row in (rows[0], *rows[2:6]):
+        assert {name for name, value in row.items() if value is not None} == {"id", "error"}
+    assert len({row["error"] for row in rows}) == 5
+
+
+def test_a_batch_of_errors_alone_has_the_usual_columns(model):
+    (row,) = score(model, [{"text": "", "label": 1}])
+    assert list(row) == [*RESULT_SCHEMA.names, "label"]
+
+
+def test_a_repaired_attack_keeps_the_score_and_shows_in_the_factors(model):
+    (text,) = texts(1)
+    clean, attacked = score(model, [text, "\u200b".join(text.replace("e", "\u0435"))])
+    assert attacked["score"] == clean["score"]
+    assert list(clean.values())[-5:] == [1, 0, 1, 1, 0]
+    assert attacked["homoglyph_count"] == text.count("e")
+    assert attacked["edit_distance"] > len(text)
+
+
+def test_a_short_text_gets_a_score_but_no_verdict(model):
+    short, long = score(model, ["Thanks!", *texts(1, words=(40, 40))])
+    assert (short["verdict"], short["reason"][:9]) == ("undecided", "too short")
+    assert 0 < short["score"] < 1
+    assert (long["verdict"], long["reason"]) == (
+        "machine" if long["score"] > 0.5 else "human",
+        None,
+    )
+
+
+def test_a_long_text_is_read_whole_and_length_alone_does_not_move_its_score(model):
+    first, second = window_of("the"), window_of("and")
+    rows = score(model, [first, second, f"{first} {second}", " ".join([first, second] * 20)])
+    logits = [math.log(row["score"] / (1 - row["score"])) for row in rows]
+    assert abs(logits[0] - logits[1]) > 0.01
+    assert logits[2:] == pytest.approx([np.mean(logits[:2])] * 2, abs=1e-5)
+    assert [row["tokens"] for row in rows] == [n * tiny_models.WINDOW for n in (1, 1, 2, 40)]
+    assert not any(row["truncated"] for row in rows)
+
+
+def test_max_windows_reads_the_start_and_says_so(model):
+    first = window_of("the")
+    whole, cut = score(model, [first, f"{first} and"], max_windows=1)
+    assert (whole["truncated"], cut["truncated"]) == (False, True)
+    assert cut["score"] == pytest.approx(whole["score"], abs=1e-6)
+
+
+@pytest.fixture
+def encoding(model):
+    detector = load_detector(ModelOptions(str(model)))
+    encoder = Encoder(detector, Device("cpu", 2), "fp32")
+    inputs = texts(50)
+    yield encoder, [text.encode() for text in inputs], detector.tokenize(inputs)
+    encoder.close()
+
+
+def test_concurrent_shards_of_a_job_encode_an_input_once(encoding):
+    encoder, keys, documents = encoding
+    with ThreadPoolExecutor(8) as threads:
+        answers = list(threads.map(lambda _: encoder.encode(keys, documents, "run"), range(8)))
+    assert sum(each.is_new for answer in answers for each in answer) == len(keys)
+    assert len({tuple(each.encoding for each in answer) for answer in answers}) == 1
+    assert all(each.is_new for each in encoder.encode(keys, documents, "another run"))
+
+
+def test_an_ended_run_encodes_nothing_more(encoding):
+    encoder, keys, documents = encoding
+    encoder.end("run")
+    with pytest.raises(CancelledError):
+        encoder.encode(keys, documents, "run")
