@@ -12,13 +12,34 @@ from mgtscore_cli.evaluate import evaluate
 from mgtscore_cli.jobs import jobs
 from mgtscore_cli.score import score
 from mgtscore_cli.serve import serve
-from mgtscore_cli.stopping import Stopped, stop_on_signals
+from mgtscore_cli.stopping import StopSignals
 
 FAILED = 1
 BAD_INPUT = 2
 
 
-@click.group(commands=[evaluate, jobs, score, serve], context_settings={"max_content_width": 100})
+class _Commands(click.Group):
+    """Gives every command the same messages and exit codes."""
+
+    def invoke(self, context: click.Context) -> None:
+        signals = StopSignals()
+        try:
+            super().invoke(context)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            context.exit(signals.exit_code)
+        except BrokenPipeError:
+            raise  # As after `| head`; click ends quietly.
+        except (MgtscoreError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            context.exit(BAD_INPUT if isinstance(error, InputError | ModelError) else FAILED)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[evaluate, jobs, score, serve],
+    context_settings={"max_content_width": 100},
+)
 @click.version_option(__version__)
 @click.help_option("-h", "--help")
 def mgtscore() -> None:
@@ -42,12 +63,4 @@ def main() -> None:
     for package in ("mgtscore_cli", "mgtscore_gateway", "mgtscore_workers"):
         logging.getLogger(package).addHandler(_Messages())
         logging.getLogger(package).setLevel(logging.INFO)
-    stop_on_signals()
-    try:
-        mgtscore(prog_name="mgtscore")
-    except Stopped as stopped:
-        click.echo("Interrupted.", err=True)
-        sys.exit(128 + stopped.signal_number)
-    except (MgtscoreError, OSError) as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(BAD_INPUT if isinstance(error, InputError | ModelError) else FAILED)
+    mgtscore(prog_name="mgtscore")

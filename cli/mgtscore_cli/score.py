@@ -9,7 +9,6 @@ from click.core import ParameterSource
 
 from mgtscore.errors import MgtscoreError
 from mgtscore_cli.options import output_option, reading_options, scoring_options
-from mgtscore_cli.stopping import Stopped
 
 if TYPE_CHECKING:
     from mgtscore.corpus import Corpus
@@ -63,7 +62,7 @@ def _score_on(server: str, corpus: "Corpus", output: str) -> None:
         try:
             status = follow(job.watch())
             job.save(output)
-        except Stopped:
+        except KeyboardInterrupt:
             with suppress(MgtscoreError):
                 job.delete()
             raise

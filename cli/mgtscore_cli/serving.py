@@ -19,7 +19,6 @@ import click
 from mgtscore.errors import MgtscoreError
 from mgtscore.folders import state_folder
 from mgtscore_cli.options import picked
-from mgtscore_cli.stopping import Stopped
 from mgtscore_gateway.jobs.scratch import scratch_store
 from mgtscore_gateway.pool import PRIVATE, ClusterOptions, Pool, open_pool
 from mgtscore_gateway.service.server import Gateway
@@ -68,7 +67,7 @@ def _serve(
     gateway = Gateway(address)
     cluster = picked(ClusterOptions, options)
     cluster = replace(cluster, ray_address=cluster.ray_address or PRIVATE)
-    with suppress(Stopped), open_pool(picked(ModelOptions, options), cluster) as pool:
+    with suppress(KeyboardInterrupt), open_pool(picked(ModelOptions, options), cluster) as pool:
         if cluster.ray_address == PRIVATE or address.startswith("unix:"):
             pool.model()
         with gateway.serving(pool, store, options["data_root"]):

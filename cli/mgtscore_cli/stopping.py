@@ -1,27 +1,25 @@
-"""Turns Ctrl-C and its kin into an exception, so that whatever was started gets stopped."""
+"""Makes every request to stop a KeyboardInterrupt, so that whatever was started gets stopped."""
 
 import signal
+import time
 from types import FrameType
 
-_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
-]
+# For this long, a second Ctrl-C doesn't cut the cleaning up short.
+_CLEANING_SECONDS = 10
 
 
-class Stopped(BaseException):
-    def __init__(self, signal_number: int) -> None:
-        self.signal_number = signal_number
-
-
-def stop_on_signals() -> None:
-    for number in _SIGNALS:
+class StopSignals:
+    def __init__(self) -> None:
+        self.exit_code = 128 + signal.SIGINT
+        self._cleaning_until = 0.0
+        signal.signal(signal.SIGINT, self._stop)
+        signal.signal(signal.SIGTERM, self._stop)
         # Under nohup, a closed terminal must not stop the run.
-        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _stop)
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, self._stop)
 
-
-def _stop(number: int, frame: FrameType | None) -> None:
-    # A second Ctrl-C must not cut the cleaning up short.
-    for each in _SIGNALS:
-        signal.signal(each, signal.SIG_IGN)
-    raise Stopped(number)
+    def _stop(self, number: int, frame: FrameType | None) -> None:
+        if time.monotonic() >= self._cleaning_until:
+            self._cleaning_until = time.monotonic() + _CLEANING_SECONDS
+            self.exit_code = 128 + number
+            raise KeyboardInterrupt

@@ -96,3 +96,11 @@ def test_an_ended_run_encodes_nothing_more(encoding):
     encoder.end("run")
     with pytest.raises(CancelledError):
         encoder.encode(keys, documents, "run")
+
+
+def test_a_call_that_races_with_closing_does_not_hang(encoding):
+    encoder, keys, documents = encoding
+    encoder.lanes()
+    encoder.close()
+    with pytest.raises(CancelledError):
+        encoder.encode(keys, documents, "run")

@@ -32,6 +32,8 @@ _CONNECT_SECONDS = 5
 def ray_cluster(address: str) -> Iterator[None]:
     """Ray reads these settings on import, so it must not have been imported yet."""
     os.environ.update(_NO_REPORTS)
+    # Otherwise a late call would start another Ray, with Ray's own open defaults.
+    os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
     # Under `uv run`, Ray would copy the working folder to every worker.
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     # Ray prints its workers' notes on standard output, which is for data.
@@ -62,6 +64,9 @@ def _start_private(stack: ExitStack) -> None:
         # Despite its name, this is what keeps every listener on loopback.
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
     )
+    # Ray can crash if it is interrupted while it starts, so Ctrl-C waits those seconds.
+    interrupts: list[int] = []
+    on_interrupt = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
     try:
         _init(
             stack,
@@ -74,6 +79,9 @@ def _start_private(stack: ExitStack) -> None:
         )
     finally:
         os.environ["HOME"] = home
+        signal.signal(signal.SIGINT, on_interrupt)
+        if interrupts:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _init(stack: ExitStack, **settings: Any) -> None:

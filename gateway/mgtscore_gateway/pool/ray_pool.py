@@ -1,11 +1,13 @@
 """Preparers and encoders as Ray actors."""
 
 import logging
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from threading import Lock
+from threading import Condition, Lock
 from typing import Any
 
 import pyarrow as pa
@@ -22,6 +24,7 @@ from mgtscore_workers.shards import Shard
 log = logging.getLogger(__name__)
 
 _PLACEMENT_SECONDS = 60
+_POLL_SECONDS = 0.2
 _RETRIES = 3
 _SHARDS_PER_PREPARER = 4
 # Calls mostly wait, so an actor takes as many as the gateway can have open.
@@ -54,7 +57,8 @@ class RayPool:
         self._open_calls: dict[Any, int] = {}
         self._call: Call | None = None
         self._loading = Lock()
-        self._counting = Lock()
+        self._counting = Condition()
+        self._closed = False
 
     def model(self) -> ModelInfo:
         return self._loaded().model
@@ -62,12 +66,12 @@ class RayPool:
     def score(self, documents: pa.RecordBatch) -> pa.RecordBatch:
         call = self._loaded()
         with self._least_busy() as preparer, _explained():
-            return ray.get(preparer.score.remote(call, documents))
+            return self._get(preparer.score.remote(call, documents))
 
     def score_shard(self, shard: Shard) -> Tally:
         call = self._loaded()
         with self._least_busy() as preparer, _explained():
-            tally: Tally = ray.get(preparer.score_shard.remote(call, shard))
+            tally: Tally = self._get(preparer.score_shard.remote(call, shard))
         return tally
 
     def end(self, run_id: str) -> None:
@@ -75,7 +79,10 @@ class RayPool:
             encoder.end.remote(run_id)
 
     def close(self) -> None:
-        """The actors end with this process's connection to Ray, which is closed next."""
+        """Get every thread out of Ray. The actors end with the connection, which closes next."""
+        self._closed = True
+        with self._loading, self._counting:
+            self._counting.wait_for(lambda: not any(self._open_calls.values()))
 
     def _start(self, actor: type, reservation: Reservation, *arguments: object) -> Any:
         return (
@@ -94,12 +101,13 @@ class RayPool:
         """After a failure the next call tries again, as its cause may have been mended."""
         with self._loading, _explained():
             if self._call is None:
-                self._encoders = _placed(self._encoders, "encoder")
+                self._encoders = self._placed(self._encoders, "encoder")
                 first, *others = self._encoders
                 loading = first.load.remote(None)
-                self._preparers = _placed(self._preparers, "preparer")
-                model = ray.get(loading)
-                ray.get([actor.load.remote(model) for actor in (*others, *self._preparers)])
+                self._preparers = self._placed(self._preparers, "preparer")
+                model = self._get(loading)
+                for loading in [actor.load.remote(model) for actor in (*others, *self._preparers)]:
+                    self._get(loading)
                 self._open_calls = dict.fromkeys(self._preparers, 0)
                 self._call = Call(model, self._encoders)
             return self._call
@@ -114,22 +122,35 @@ class RayPool:
         finally:
             with self._counting:
                 self._open_calls[preparer] -= 1
+                self._counting.notify_all()
 
+    def _placed(self, actors: list[Any], kind: str) -> list[Any]:
+        """Those that Ray has found room for. The others would wait for ever, and silently."""
+        pings = {actor.__ray_ready__.remote(): actor for actor in actors}
+        waiting = self._wait(list(pings), _PLACEMENT_SECONDS)
+        if len(waiting) == len(pings):
+            raise UnavailableError(
+                f"Ray found no room for any {kind} in {_PLACEMENT_SECONDS} s.",
+                "Free some of the cluster's resources, or add a node.",
+            )
+        for ping in waiting:
+            ray.kill(pings.pop(ping))
+        if waiting:
+            log.warning("Ray has room for only %d of %d %ss.", len(pings), len(actors), kind)
+        return list(pings.values())
 
-def _placed(actors: list[Any], kind: str) -> list[Any]:
-    """Those that Ray has found room for. The others would wait for ever, and silently."""
-    pings = {actor.__ray_ready__.remote(): actor for actor in actors}
-    ready, waiting = ray.wait(list(pings), num_returns=len(pings), timeout=_PLACEMENT_SECONDS)
-    if not ready:
-        raise UnavailableError(
-            f"Ray found no room for any {kind} in {_PLACEMENT_SECONDS} s.",
-            "Free some of the cluster's resources, or add a node.",
-        )
-    for ping in waiting:
-        ray.kill(pings[ping])
-    if waiting:
-        log.warning("Ray has room for only %d of %d %ss.", len(ready), len(pings), kind)
-    return [pings[ping] for ping in ready]
+    def _get(self, reply: Any) -> Any:
+        self._wait([reply])
+        return ray.get(reply)
+
+    def _wait(self, replies: list[Any], seconds: float = math.inf) -> list[Any]:
+        """Those still missing after `seconds`."""
+        deadline = time.monotonic() + seconds
+        while replies and time.monotonic() < deadline:
+            if self._closed:
+                raise UnavailableError("The gateway is stopping.", "Try again when it is back.")
+            _, replies = ray.wait(replies, num_returns=len(replies), timeout=_POLL_SECONDS)
+        return replies
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
 from itertools import count
 from queue import PriorityQueue
-from threading import Thread
+from threading import Lock, Thread
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Lanes:
         )
         self._queue: PriorityQueue[tuple[int, int, _Task | None]] = PriorityQueue()
         self._turns = count()
+        self._closed = False
+        self._closing = Lock()
         self._threads = [Thread(target=self._work, daemon=True) for _ in range(device.lanes)]
         for thread in self._threads:
             thread.start()
@@ -52,7 +54,10 @@ class Lanes:
             rows += batch.rows
             futures.append(Future())
             task = batch, abandoned, futures[-1]
-            self._queue.put((_URGENT if urgent else _BULK, next(self._turns), task))
+            with self._closing:
+                if self._closed:
+                    raise CancelledError
+                self._queue.put((_URGENT if urgent else _BULK, next(self._turns), task))
         try:
             return np.concatenate([future.result() for future in futures])[np.argsort(rows)]
         finally:
@@ -60,7 +65,9 @@ class Lanes:
                 future.cancel()
 
     def close(self) -> None:
-        """Stop once the queued batches are done or dropped."""
+        """Drop the queued batches, and stop."""
+        with self._closing:
+            self._closed = True
         for _ in self._threads:
             self._queue.put((_STOP, next(self._turns), None))
         for thread in self._threads:
@@ -71,7 +78,7 @@ class Lanes:
             batch, abandoned, future = task
             if future.set_running_or_notify_cancel():
                 try:
-                    if abandoned():
+                    if self._closed or abandoned():
                         raise CancelledError
                     future.set_result(self._engine.run(batch.ids, batch.mask))
                 except Exception as error:
