@@ -15,6 +15,7 @@ from mgtscore_workers.engines.loading import load_network
 from mgtscore_workers.engines.openvino_runtime import ops, ov, passes
 from mgtscore_workers.engines.quantization import (
     ACTIVATION_STEPS,
+    TINY,
     Floats,
     InputScaling,
     fit_scaling,
@@ -91,7 +92,9 @@ def _quantize(source: Any, products: list[Any], inputs: Floats) -> None:
         weights = quantize_weights(matrix, scaling)
         # OpenVINO runs this pattern, a FakeQuantize times converted weights, as an integer product.
         dequantized = ops.multiply(ops.convert(ops.constant(weights.values), "f32"), weights.steps)
-        result = ops.multiply(ops.matmul(rounded, dequantized, False, True), token_steps)
+        shift = (-scaling.zero_point * weights.values.sum(1) * weights.steps[:, 0]).astype("f4")
+        in_steps = ops.add(ops.matmul(rounded, dequantized, False, True), shift[None, None])
+        result = ops.multiply(in_steps, token_steps)
         product.output(0).replace(ops.add(result, weights.bias[None, None]).output(0))
 
 
@@ -101,12 +104,13 @@ def _rounded_tokens(source: Any, scaling: InputScaling) -> tuple[Any, Any]:
     high = low + ACTIVATION_STEPS
     centred = ops.subtract(source, scaling.centre[None, None]) if scaling.centre.any() else source
     scaled = ops.multiply(centred, 1 / scaling.spread[None, None])
-    # How far each value reaches towards its own end of the range, in terms of the upper end.
-    reach = ops.prelu(scaled, np.array([high / low]))
-    peaks = ops.maximum(ops.reduce_max(reach, [2], keep_dims=True), np.float32(1e-12))
-    steps = ops.multiply(peaks, 1 / high)
-    in_steps = ops.multiply(scaled, ops.divide(high, peaks))
-    return ops.fake_quantize(in_steps, low, high, low, high, ACTIVATION_STEPS + 1), steps
+    below = ops.divide(ops.reduce_min(scaled, [2], keep_dims=True), low)
+    above = ops.divide(ops.reduce_max(scaled, [2], keep_dims=True), high)
+    steps = ops.maximum(ops.maximum(below, above), np.float32(TINY))
+    in_steps = ops.multiply(scaled, ops.divide(np.float32(1), steps))
+    # Shifted to be unsigned: with only AVX2, a signed product is a hundred times slower.
+    unsigned = np.float32(0), np.float32(ACTIVATION_STEPS)
+    return ops.fake_quantize(in_steps, low, high, *unsigned, ACTIVATION_STEPS + 1), steps
 
 
 def _weights_of(product: Any) -> Floats:

@@ -13,10 +13,10 @@ import numpy.typing as npt
 Floats = npt.NDArray[np.float32]
 
 ACTIVATION_STEPS = 255
+TINY = 1e-12
 _WEIGHT_PEAK = 127
 _ZERO_POINTS = (16, 24, 32, 48, 64, 96, 128)
 _BALANCING_ROUNDS = 8
-_TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def fit_scaling(inputs: Floats, weights: Floats) -> InputScaling:
 
 def quantize_weights(weights: Floats, scaling: InputScaling) -> Int8Weights:
     scaled = weights * scaling.spread
-    steps = np.maximum(np.abs(scaled).max(1, keepdims=True), _TINY) / _WEIGHT_PEAK
+    steps = np.maximum(np.abs(scaled).max(1, keepdims=True), TINY) / _WEIGHT_PEAK
     values = np.rint(scaled / steps).astype(np.int8)
     bias = weights @ scaling.mean_input - (values * steps) @ scaling.mean_rounded
     return Int8Weights(values, steps, bias)
@@ -67,7 +67,7 @@ def quantize_weights(weights: Floats, scaling: InputScaling) -> Int8Weights:
 def _steps(scaled: Floats, zero_point: int) -> Floats:
     """Each token's smallest step that keeps all its channels in range."""
     below, above = -scaled.min(1) / zero_point, scaled.max(1) / (ACTIVATION_STEPS - zero_point)
-    steps: Floats = np.maximum(np.maximum(below, above), _TINY)[:, None]
+    steps: Floats = np.maximum(np.maximum(below, above), TINY)[:, None]
     return steps
 
 
@@ -85,13 +85,13 @@ def _balanced_spread(inputs: Floats, weights: Floats) -> Floats:
         x_sums, w_sums = x_energy / t, w_energy * t
         gain = x_peaks * w_sums.sum() + x_sums * w_peaks.sum()
         cost = w_peaks * x_sums.sum() + w_sums * x_peaks.sum()
-        t *= ((gain + _TINY) / (cost + _TINY)) ** 0.2
+        t *= ((gain + TINY) / (cost + TINY)) ** 0.2
     return np.asarray(np.sqrt(t), np.float32)
 
 
 def _peak_shares(squares: Floats) -> Floats:
     """Each column's share of the rows' mean peak. Near-peaks count too, or it would overfit."""
-    peaks = squares.max(1, keepdims=True) + _TINY
+    peaks = squares.max(1, keepdims=True) + TINY
     nearness = np.square(np.square(np.maximum(squares / peaks, 1e-6)))
     shares: Floats = (peaks[:, 0] / nearness.sum(1)) @ nearness / len(squares)
     return shares
@@ -99,5 +99,5 @@ def _peak_shares(squares: Floats) -> Floats:
 
 def _floored(energy: Floats) -> Floats:
     """A channel that is quiet in the samples may not be in other texts."""
-    floored: Floats = np.maximum(energy, np.median(energy) / 4 + _TINY)
+    floored: Floats = np.maximum(energy, np.median(energy) / 4 + TINY)
     return floored
