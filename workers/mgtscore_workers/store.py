@@ -35,9 +35,9 @@ class Store:
                 file.write(data)
             self._filesystem.move(draft, path)
 
-    def read_batch(self, name: str, columns: list[str] | None = None) -> pa.RecordBatch:
+    def read_batch(self, name: str) -> pa.RecordBatch:
         with self._parquet(name) as file:
-            table = file.read(columns, use_threads=False)
+            table = file.read(use_threads=False)
         return pa.concat_batches(table.to_batches())
 
     def read_schema(self, name: str) -> pa.Schema:

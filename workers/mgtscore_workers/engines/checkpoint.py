@@ -90,7 +90,7 @@ def find_checkpoint(name: str, builds: Path) -> Checkpoint:
     if not folder.is_dir():
         if folder.exists() or name.startswith(("/", ".", "~")):
             raise ModelError(f"There is no model folder {name}.", "Check the path of --model.")
-        folder = _from_hub(name)
+        folder = _from_hub(name, builds)
     if missing := _missing_part(folder):
         raise ModelError(
             f"The model {name} has no {missing}.",
@@ -106,16 +106,19 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise ModelError(f"{path} can't be read: {error}.", "Repair or replace it.") from None
 
 
-def _from_hub(name: str) -> Path:
+def _from_hub(name: str, builds: Path) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     try:
-        # A copy on disk is used without asking the hub, so a model never changes unasked.
+        # Our own download is used without asking the hub, so a model never changes unasked.
+        # Another program's may lack files that it had no use for, such as mgtscore.json.
         config = try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and not _missing_part(Path(config).parent):
-            return Path(config).parent
-        log.info("Downloading %s.", name)
+        if isinstance(config, str):
+            folder = Path(config).parent
+            if _receipt(folder, builds).exists() and not _missing_part(folder):
+                return folder
+        log.info("Fetching %s.", name)
         for weights in (_SAFETENSORS, _TORCH_WEIGHTS):
             patterns = [*_SETTINGS, OWN_SETTINGS, weights]
             folder = Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*"))
@@ -126,7 +129,12 @@ def _from_hub(name: str) -> Path:
             f"The model {name} is no folder, and can't be downloaded ({first_line(error)}).",
             "Check the name and the network, or give --model a folder.",
         ) from None
+    _receipt(folder, builds).touch()
     return folder
+
+
+def _receipt(snapshot: Path, builds: Path) -> Path:
+    return builds / f"fetched-{snapshot.name}"
 
 
 def _missing_part(folder: Path) -> str | None:
