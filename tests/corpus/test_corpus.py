@@ -172,3 +172,12 @@ def test_reading_needs_no_pandas(saved, tmp_path):
     subprocess.run(
         [sys.executable, "-c", code, saved("a.csv", "text\na\n")], check=True, cwd=tmp_path
     )
+
+
+def test_markdown_is_a_document_unless_it_lies_beside_tables(saved, tmp_path):
+    essay = saved("a.MD", "# One")
+    saved("b.txt.gz", pa.compress(b"Two", "gzip", asbytes=True))
+    assert column(Corpus([tmp_path]), "text") == ["# One", "Two"]
+    table = saved("c.csv", "text\nThree")
+    assert Corpus([tmp_path]).skipped == [str(essay)]
+    assert column(Corpus([essay, table]), "text") == ["# One", "Three"]

@@ -3,6 +3,7 @@ import io
 import tempfile
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,12 +51,24 @@ def test_another_encoding_is_read_when_named(rows_of, encoding):
     assert rows_of("a.csv", SAVED_AS["clean"].encode(encoding), encoding=encoding) == CLEAN
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_names_the_encoding(rows_of, encoding):
+    assert rows_of("a.csv", SAVED_AS["byte-order mark"].encode(encoding)) == CLEAN
+
+
+@pytest.mark.parametrize("name", ["a.csv", "A.CSV.GZ", "a.csv.zst"])
+@pytest.mark.parametrize("codec", [None, "gzip", "zstd"])
+def test_the_content_tells_the_compression(rows_of, name, codec):
+    data = SAVED_AS["clean"].encode()
+    assert rows_of(name, pa.compress(data, codec, asbytes=True) if codec else data) == CLEAN
+
+
 def test_a_wrong_encoding_names_the_option(rows_of):
     broken, intact = rows_of("a.csv", SAVED_AS["clean"].encode("cp1252"))
     assert (broken["id"], broken["text"], intact) == ("007", None, CLEAN[1])
     assert "--encoding" in broken["error"]
     with pytest.raises(InputError, match="--encoding"):
-        rows_of("a.csv", SAVED_AS["clean"].encode("utf-16"))
+        rows_of("a.csv", SAVED_AS["clean"].encode("utf-16-le"))
 
 
 def test_an_id_that_is_not_unicode_is_escaped_and_still_joins(rows_of, tmp_path):
@@ -106,8 +119,38 @@ def test_a_table_inside_a_text_is_not_taken_for_the_header(rows_of):
     assert [row["text"] for row in rows_of("a.csv", f'n,text\n1,"{text}"\n')] == [text]
 
 
-def test_a_lone_column_keeps_its_blank_texts(rows_of):
-    assert [row["text"] for row in rows_of("a.csv", 'text\n  \n\n""\na\n')] == ["  ", "", "a"]
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"], ids=ascii)
+def test_a_lone_column_keeps_its_blank_texts(rows_of, end):
+    rows = rows_of("a.csv", end.join(["text", "", "  ", "", '""', '"a\n\nb"', "", ""]))
+    assert [row["text"] for row in rows] == ["", "  ", "", "", "a\n\nb"]
+
+
+@pytest.mark.parametrize("shift", range(5))
+def test_an_empty_line_counts_once_where_a_block_ends(rows_of, shift):
+    first = "a" * (BLOCK_BYTES - len("text\r\n") - shift)
+    rows = rows_of("a.csv", f"text\r\n{first}\r\n\r\nb")
+    assert [row["text"] for row in rows] == [first, "", "b"]
+
+
+def test_a_row_of_empty_cells_keeps_its_number(rows_of):
+    rows = rows_of("a.csv", "text,label\na,0\n,\n\n  \nb,1\n")
+    assert [(row["id"], row["text"]) for row in rows] == [("0", "a"), ("1", ""), ("2", "b")]
+
+
+@pytest.mark.parametrize("rows_before", [0, BLOCK_BYTES // 1000])
+@pytest.mark.parametrize(
+    "texts",
+    [['"opens', "between", 'closes"'], ['"never closes', "b"], ["a", '"Hi," she said'], ['"']],
+)
+def test_a_tsv_that_quotes_nothing_has_a_row_on_every_line(rows_of, texts, rows_before):
+    texts = ["a" * 1000] * rows_before + texts
+    for line in ("{}\t{}", "{1}\t{0}"):
+        lines = [line.format("id", "text"), *(line.format(*row) for row in enumerate(texts))]
+        assert [row["text"] for row in rows_of("a.tsv", "\n".join(lines))] == texts
+
+
+def test_a_tsv_may_end_in_a_quoted_cell_of_two_lines(rows_of):
+    assert [row["text"] for row in rows_of("a.tsv", 'id\ttext\n1\t"a\nb"')] == ["a\nb"]
 
 
 def test_empty_cells(rows_of):
@@ -136,6 +179,8 @@ def written(rows, **dialect):
 
 @given(TEXTS, st.sampled_from(",;\t"))
 def test_whatever_the_csv_module_writes_comes_back(texts, delimiter):
+    # The last text shows that a TSV quotes, where the others could pass for whole rows.
+    texts = [*texts, "two\nlines"]
     rows = [("text", "id"), *((text, index) for index, text in enumerate(texts))]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "a.csv")

@@ -73,7 +73,20 @@ def test_an_endless_line_is_skipped_over(rows_of, monkeypatch):
     assert (second["id"], second["text"]) == ("1", "b")
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"text": {"0": "a", "1": "b"}, "label": {"0": 0, "1": 1}}',
+        '{"text": ["a", "b"], "label": [0, 1]}',
+        '[{"text": "a", "label": 0}, {"text": "b", "label": 1}]',
+    ],
+)
+def test_a_table_in_one_value_gives_all_its_rows(rows_of, name, content):
+    assert [(row["text"], row["label"]) for row in rows_of(name, content)] == [("a", 0), ("b", 1)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16-le"])
 def test_a_file_with_no_good_line_is_refused(rows_of, encoding):
     with pytest.raises(InputError, match=r"a\.jsonl is not JSON Lines.*--encoding"):
         rows_of("a.jsonl", "\n".join(LINES).encode(encoding))

@@ -22,6 +22,10 @@ class Selection(Protocol):
     def header_names(self) -> frozenset[str]:
         """Normalised names any one of which tells a header from a title above it."""
 
+    @property
+    def numbers_rows(self) -> bool:
+        """Whether a row's position is its id, so that skipping a blank one would shift the rest."""
+
     def see(self, columns: Sequence[str]) -> list[str]:
         """The wanted ones among these columns."""
 

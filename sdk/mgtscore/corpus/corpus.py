@@ -29,7 +29,7 @@ class Corpus:
         """For people to read. It leaves out folders, and so any credentials in a URI."""
         self.files: list[str] = [file.name for file in self._inputs]
         self.skipped: list[str] = skipped
-        """Files in the given folders that aren't read, as they have no known format."""
+        """Files in the given folders that aren't read: unknown formats, Markdown beside tables."""
         self.stored_bytes = sum(file.size for file in self._inputs)
         self._bytes_read = 0
         self._finished = False

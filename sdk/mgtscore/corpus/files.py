@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import fs
 
-from mgtscore.corpus.formats import FORMATS, Format, compression_of, format_of
+from mgtscore.corpus.formats import FORMATS, MARKDOWN, Format, format_of
 from mgtscore.corpus.stream import FileStream
 from mgtscore.errors import InputError
 
@@ -39,7 +39,7 @@ class InputFile:
         """The open file. Whatever stops it being read becomes an InputError that names it."""
         try:
             with self.filesystem.open_input_file(self.path) as stored:
-                yield FileStream(stored, self.name, compression_of(self.path), encoding)
+                yield FileStream(stored, self.name, encoding)
         except UnicodeError as error:
             raise InputError(
                 f"{self.name} is not valid {encoding}: {error}.", "Give the right --encoding."
@@ -65,7 +65,7 @@ def locate(source: Source) -> tuple[fs.FileSystem, str]:
 
 
 def resolve(sources: Sequence[Source]) -> tuple[list[InputFile], list[str]]:
-    """The files to read, in order, and the names of those in folders that have no known format."""
+    """The files to read, in order, and the names of those in folders that are left out."""
     if not sources:
         raise InputError("No input was given.", "Name a file or a folder.")
     listings = [_Listing(os.fspath(source)) for source in sources]
@@ -75,8 +75,11 @@ def resolve(sources: Sequence[Source]) -> tuple[list[InputFile], list[str]]:
     skipped: list[str] = []
     for listing in listings:
         found_before = len(files)
-        for name, info in listing.entries:
-            if file_format := format_of(info.path):
+        formats = [format_of(info.path) for _, info in listing.entries]
+        has_tables = any(found and found.has_columns for found in formats)
+        for (name, info), file_format in zip(listing.entries, formats, strict=True):
+            # Beside tables, Markdown describes the data set and is no part of it.
+            if file_format and not (has_tables and file_format is MARKDOWN):
                 relative = posixpath.relpath(f"/{info.path}", root)
                 files.append(
                     InputFile(name, relative, listing.filesystem, info.path, info.size, file_format)

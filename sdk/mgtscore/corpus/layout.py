@@ -68,6 +68,10 @@ class Layout:
         self.labels: dict[str, str] = {}
         """From a label's name in a document batch to the input's column."""
 
+    @property
+    def numbers_rows(self) -> bool:
+        return self.id is None
+
     def see(self, columns: Sequence[str]) -> list[str]:
         """Take note of these columns, and return those that have a role."""
         if not self.texts:

@@ -15,6 +15,15 @@ MAX_ROW_BYTES = 8 * MAX_DOCUMENT_BYTES
 
 ROW_TOO_LARGE = f"is over the limit of {MAX_ROW_BYTES / 2**20:g} MiB"
 
+# Parallel zstd opens with a skippable frame.
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",  # Before UTF-16's, which it starts with.
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
 
 def check_encoding(encoding: str) -> None:
     try:
@@ -27,13 +36,10 @@ def check_encoding(encoding: str) -> None:
 
 
 class FileStream:
-    def __init__(
-        self, stored: pa.NativeFile, name: str, compression: str | None, encoding: str
-    ) -> None:
+    def __init__(self, stored: pa.NativeFile, name: str, encoding: str) -> None:
         self.stored = stored
         self.name = name
         self.stored_bytes_read = 0
-        self._compression = compression
         self._encoding = encoding
         self._ahead = b""
         self._at_start = True
@@ -55,9 +61,18 @@ class FileStream:
 
     @cached_property
     def _utf8(self) -> pa.NativeFile:
-        source = self.stored
-        if self._compression:
+        # First bytes tell more than a suffix: browsers unpack downloads and keep the name.
+        source, encoding = self.stored, self._encoding
+        start = source.read(4)
+        source.seek(0)
+        if codecs.lookup(encoding).name == "utf-8":
+            encoding = _announced(start, _BYTE_ORDER_MARKS) or encoding
+        if compression := _announced(start, _COMPRESSIONS):
             # Unbuffered, a decompressor would ask an object store for 64 KiB at a time.
             buffered = pa.BufferedInputStream(source, BLOCK_BYTES)
-            source = pa.CompressedInputStream(buffered, self._compression)
-        return pa.transcoding_input_stream(source, self._encoding, "utf-8")
+            source = pa.CompressedInputStream(buffered, compression)
+        return pa.transcoding_input_stream(source, encoding, "utf-8")
+
+
+def _announced(start: bytes, names: dict[bytes, str]) -> str | None:
+    return next((name for magic, name in names.items() if start.startswith(magic)), None)

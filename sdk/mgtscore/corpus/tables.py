@@ -44,6 +44,8 @@ def _common_schema(schemas: list[pa.Schema]) -> pa.Schema:
 
 
 class _TableReader:
+    numbers_rows = False
+
     def __init__(self, file: InputFile, columns: Collection[str] | None) -> None:
         self._file = file
         self._asked = None if columns is None else frozenset(map(normalised, columns))

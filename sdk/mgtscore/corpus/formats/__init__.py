@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import pyarrow as pa
 
 from mgtscore.corpus.chunks import Chunk, Selection
-from mgtscore.corpus.formats import csv, json_array, json_lines, parquet, plain_text
+from mgtscore.corpus.formats import csv, json_array, json_lines, json_table, parquet, plain_text
 from mgtscore.corpus.stream import FileStream
 
 Writer = Callable[[pa.NativeFile, pa.Schema, Iterable[pa.RecordBatch]], None]
@@ -29,15 +29,17 @@ def _delimited(delimiter: str) -> Format:
     return Format(read, write, delimited=True)
 
 
-JSON_LINES = Format(json_lines.read, json_lines.write)
+MARKDOWN = Format(plain_text.read, has_columns=False)
+JSON_LINES = Format(partial(json_table.read, json_lines.read), json_lines.write)
 FORMATS = {
     ".csv": _delimited(","),
     ".tsv": _delimited("\t"),
     ".jsonl": JSON_LINES,
     ".ndjson": JSON_LINES,
-    ".json": Format(json_array.read),
+    ".json": Format(partial(json_table.read, json_array.read)),
     ".parquet": Format(parquet.read, parquet.write, compressible=False),
     ".txt": Format(plain_text.read, has_columns=False),
+    ".md": MARKDOWN,
 }
 COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 

@@ -15,6 +15,7 @@ from mgtscore.corpus.cells import as_strings, is_scalar
 from mgtscore.corpus.chunks import Chunk, Selection
 from mgtscore.corpus.formats.csv_header import Header, find_header
 from mgtscore.corpus.formats.csv_rows import RowGrammar
+from mgtscore.corpus.formats.tsv_quotes import QuoteDetector
 from mgtscore.corpus.stream import BLOCK_BYTES, MAX_ROW_BYTES, ROW_TOO_LARGE, FileStream
 from mgtscore.errors import InputError
 
@@ -33,23 +34,29 @@ def read(stream: FileStream, selection: Selection, usual: str) -> Iterator[Chunk
             f"The header of {stream.name} is not text.", "If the file isn't UTF-8, give --encoding."
         )
     yield pa.record_batch([pa.array([], pa.binary())] * len(header.names), names=header.names)
-    yield from _Body(stream, header).batches(head[header.end :])
+    # From the header's line break on, so that one comes before every row.
+    body = head[len(head[: header.end].rstrip(b"\r\n")) :]
+    yield from _Body(stream, header, keep_blank=selection.numbers_rows).batches(body)
 
 
 class _Body:
-    def __init__(self, stream: FileStream, header: Header) -> None:
+    def __init__(self, stream: FileStream, header: Header, *, keep_blank: bool) -> None:
         self._stream = stream
         self._header = header
+        self._keep_blank = keep_blank
         self._rows = 0
 
     def batches(self, pending: bytes) -> Iterator[pa.RecordBatch]:
-        grammar = RowGrammar(self._header)
+        grammar = RowGrammar(self._header, keep_blank=self._keep_blank)
+        quotes = QuoteDetector(self._header)
         at_end = False
         while True:
+            if quotes.finds_stray_quote(pending, at_end=at_end):
+                grammar = RowGrammar(self._header, quoting=False, keep_blank=self._keep_blank)
             rows, pending = grammar.split(pending)
             if rows:
-                yield from self._parsed(rows)
-            if grammar.is_malformed(pending):
+                yield from self._parsed(rows, quoting=grammar.quoting)
+            if not quotes.undecided and grammar.is_malformed(pending):
                 raise self._refusal("a quoted cell goes on after its closing quote", _QUOTING_RULE)
             if len(pending) > MAX_ROW_BYTES:
                 raise self._refusal(
@@ -61,12 +68,12 @@ class _Body:
             block = self._stream.read(max(BLOCK_BYTES, len(pending)))
             at_end = not block
             pending += block or b"\n"
-        if pending:
+        if pending.strip(b"\r\n"):
             raise self._refusal(
                 "the file ends inside a quoted cell", f"Check that it is complete. {_QUOTING_RULE}"
             )
 
-    def _parsed(self, rows: bytes) -> Iterator[pa.RecordBatch]:
+    def _parsed(self, rows: bytes, *, quoting: bool) -> Iterator[pa.RecordBatch]:
         positions = [str(position) for position in range(len(self._header.names))]
         # Arrow's own memory, which its I/O thread can free without the GIL. After a line break,
         # a text's leading U+FEFF isn't taken for a byte-order mark.
@@ -78,7 +85,11 @@ class _Body:
                 arrow_csv.ReadOptions(
                     use_threads=False, block_size=len(rows) + 1, column_names=positions
                 ),
-                arrow_csv.ParseOptions(delimiter=self._header.delimiter, newlines_in_values=True),
+                arrow_csv.ParseOptions(
+                    delimiter=self._header.delimiter,
+                    quote_char='"' if quoting else False,
+                    newlines_in_values=True,
+                ),
                 arrow_csv.ConvertOptions(
                     column_types=dict.fromkeys(positions, pa.binary()),
                     null_values=[""],

@@ -4,6 +4,8 @@ import re
 
 from mgtscore.corpus.formats.csv_header import Header
 
+_NEVER = "(?!)"
+
 
 def _any_number_of(pattern: str) -> str:
     """Like `(?:pattern)*+`, which misbehaves before Python 3.11.5.
@@ -15,13 +17,19 @@ def _any_number_of(pattern: str) -> str:
 
 
 class RowGrammar:
-    def __init__(self, header: Header) -> None:
+    def __init__(self, header: Header, *, quoting: bool = True, keep_blank: bool = False) -> None:
+        """Without `quoting`, a quote is a character. `keep_blank` makes rows of blank ones."""
+        self.quoting = quoting
         self._spaced = header.spaced
+        is_lone = len(header.names) == 1
+        self._empty_line_is_row = keep_blank and is_lone
         delimiter = re.escape(header.delimiter)
         in_cell = rf"[^{delimiter}\r\n]"
         cell_start = rf"(?<!{in_cell})"
         if header.spaced:
             cell_start = rf"(?:{cell_start}|(?<={delimiter} ))"
+        if not quoting:
+            cell_start = _NEVER
         # A doubled quote reads as one quoted piece ending and the next beginning.
         piece = r'"[^"]*+"'
         quoted = cell_start + piece + _any_number_of(piece)
@@ -30,11 +38,15 @@ class RowGrammar:
         unquoted = r'[^"\r\n]*+'
         cells = unquoted + _any_number_of(rf"(?:{quoted}(?!{in_cell})|{literal}){unquoted}")
         # A spreadsheet's empty row is bare delimiters. In a lone column, spaces are a text.
-        blank = rf"[{delimiter} ]++[\r\n]" if len(header.names) > 1 else "(?!)"
-        blank_rows = _any_number_of(rf"{blank}|[\r\n]")
+        blank = _NEVER if is_lone else rf"[{delimiter} ]++[\r\n]"
+        if keep_blank and not is_lone:
+            blank = rf"(?!(?: *+{delimiter}){{{len(header.names) - 1}}} *+[\r\n]){blank}"
+        blank_rows = _any_number_of(blank)
         filled_rows = _any_number_of(rf"(?!{blank}){cells}[\r\n]")
 
         self._rows = re.compile(rf"{blank_rows}({filled_rows})".encode())
+        # Python's csv module on Windows often ends a line in CR CR LF.
+        self._lone_cell = re.compile(rf"(?:\r{{0,2}}\n|\r)({cells})".encode())
         self._text_after_quote = re.compile(rf'{cells}{quoted}(?!"){in_cell}'.encode())
         self._quoted_or_space = re.compile(rf"({quoted})|(?<={delimiter}) ".encode())
 
@@ -44,11 +56,16 @@ class RowGrammar:
         while (match := self._rows.match(data, end)) and match.end() > end:
             runs.append(match[1])
             end = match.end()
-        rows = b"".join(runs)
+        rows, rest = b"".join(runs), data[end:]
+        if self._empty_line_is_row:
+            # The last line breaks wait: they end the file, unless a later block has more rows.
+            filled = rows.rstrip(b"\r\n")
+            rest = rows[len(filled) :] + rest
+            rows = b"\n".join(cell or b'""' for cell in self._lone_cell.findall(filled))
         if self._spaced:
             rows = self._quoted_or_space.sub(rb"\1", rows)
-        return rows, data[end:]
+        return rows, rest
 
     def is_malformed(self, rest: bytes) -> bool:
         """Whether no more data could make a row of what `split` left."""
-        return self._text_after_quote.match(rest) is not None
+        return self._text_after_quote.match(rest.lstrip(b"\r\n")) is not None
