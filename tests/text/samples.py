@@ -39,6 +39,8 @@ REAL_TEXTS = [
     "The СССР ended in 1991.",
     "An α-helix of 5 μm has ρ = 0.3 and σ = 2; TNFα, IFNγ and ERα bind at Δt, with hν = 3×4.",
     "Let 𝑥 ∈ ℝ and 𝑓(𝑥) = 𝑎𝑥 + 𝑏, with the ℓ2 norm in chapter Ⅴ at 300 \u212a.",
+    "Let 𝑠𝑖𝑛(𝑥) and 𝑙𝑜𝑔 𝑛 be at their 𝑚𝑎𝑥.",
+    "Anıl met Akın in Kadıköy.",
     "It is pronounced /ˈɡɑːdən/.",
     "The digit ۱ and the letter ו look alike.",
     "👨\u200d👩\u200d👧\u200d👦 👩🏽\u200d💻 ❤\ufe0f\u200d🔥",

@@ -10,6 +10,7 @@ from text.samples import ESSAY
 INVISIBLES = (
     "\u200b\u200c\u200d\u2060\u2062\ufeff\u00ad\u034f\u061c\u180e\u200e\u202e\u2066\u115f\u3164"
     "\uffa0\ufe00\ufe0f\U000e0100\U000e0061\U000e007f\U0001d173\ufff9\x00\x08\x7f\x90"
+    "\U0001d159"
 )
 
 
@@ -66,6 +67,9 @@ def test_padded_indentation_equals_its_clean_twin():
         ("    Indented. \n\n\tAnd again.", "Indented.\n\nAnd again."),
         ("10\u00a0km", "10 km"),
         ("Quoi\u202f? «\u00a0Oui\u00a0»", "Quoi ? « Oui »"),
+        ("5\u2009km or 10\u2009000 steps", "5 km or 10 000 steps"),
+        ("Byl v\u00a0Praze a\u00a0v\u00a0Brně s\u00a0námi", "Byl v Praze a v Brně s námi"),
+        ("I went  home.", "I went home."),
         ("\ufeffHello\n", "Hello"),
         ("name\tage\nAda\t36", "name age\nAda 36"),
         ("a wrong decoding isn\x92t an attack", "a wrong decoding isnt an attack"),

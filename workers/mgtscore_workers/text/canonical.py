@@ -22,20 +22,32 @@ _SENTENCE_END = re.compile(r"""[.!?](?:["')\]}]*+ (?=[.!?"'()\[\]{};:*@]|--))++"
 def canonical_form(repaired: str) -> str:
     """Lower case on one line, in one spelling, with zeros for digits and no articles."""
     tokens = repaired.casefold().split()
-    # Spanish "posible" is no misspelling. The sample is taken after rewriting, so that all
-    # variants of a text are judged alike.
-    sample = islice(filter(str.isalpha, _english.each(tokens)), _SAMPLE_WORDS)
-    rewriter = _english if reads_as_english(list(sample)) else _any_language
+    # "Scarlett" and "Woking" are names. An attack can flip any one word's case, though, so a text
+    # that misspells a word in lower case has all of its words corrected.
+    has_slips = any(_slips.each(repaired.split())) and _is_english(tokens)
+    rewriter = _corrected if has_slips else _plain
     text = " ".join(rewriter.each(tokens)) or " ".join(tokens)  # "A" alone must not vanish.
     return _SENTENCE_END.sub(lambda end: end[0].replace(" ", ""), text)
+
+
+def _is_english(tokens: list[str]) -> bool:
+    """Spanish "posible" is no misspelling. Sampling after the rewrite judges variants alike."""
+    sample = islice(filter(str.isalpha, _corrected.each(tokens)), _SAMPLE_WORDS)
+    return reads_as_english(list(sample))
 
 
 def _plain_token(token: str) -> str:
     return "" if token in _ARTICLES else _respell(standardize, _DIGIT.sub("0", token))
 
 
-def _english_token(token: str) -> str:
-    plain = _plain_token(token)
+def _misspelled_in_lower_case(token: str) -> str:
+    """The token if it has such a word, and else nothing."""
+    words = () if _ADDRESS.search(token) else _WORD.findall(token)
+    return token if any(_corrected[word] != _plain[word] for word in words) else ""
+
+
+def _corrected_token(token: str) -> str:
+    plain = _plain[token]
     return plain if _ADDRESS.search(plain) else _respell(_corrected_word, plain)
 
 
@@ -48,5 +60,6 @@ def _respell(respell_word: Callable[[str], str], token: str) -> str:
     return _WORD.sub(lambda word: respell_word(word[0]), token)
 
 
-_any_language = TokenRewriter(_plain_token)
-_english = TokenRewriter(_english_token)
+_plain = TokenRewriter(_plain_token)
+_corrected = TokenRewriter(_corrected_token)
+_slips = TokenRewriter(_misspelled_in_lower_case)

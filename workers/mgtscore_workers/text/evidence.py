@@ -8,6 +8,10 @@ from mgtscore_workers.text.words import Document, Word
 _SAMPLE_WORDS = 200
 # Their one-letter words and endings attach to a Latin name without a space.
 _AFFIXING_SCRIPTS = frozenset({"ARABIC", "HEBREW"})
+_FUNCTIONS = frozenset(
+    {"arg", "cos", "cot", "deg", "det", "dim", "exp", "inf", "lim", "log", "max", "min", "mod"}
+    | {"sec", "sin", "sum", "sup", "tan", "var"}
+)
 
 
 def attacking_scripts(document: Document, suspects: list[Word], native: set[str]) -> set[str]:
@@ -59,7 +63,9 @@ def _telling_length(script: str, native: set[str]) -> int:
 def _vote(word: Word, use: Use) -> int:
     """1 if the word is prose, -1 if it isn't, and 0 if it is too short to tell."""
     if use is Use.FULLWIDTH or is_english(word):
-        return int(len(word.text) > 2)
+        is_name = use is Use.ORTHOGRAPHY and word.text.istitle()  # Turkish names, one dot from ours
+        is_function = use is Use.MATHEMATICS and word.plain in _FUNCTIONS
+        return int(len(word.text) > 2 and not is_name and not is_function)
     # Formulas have no long runs of letters, whatever the language.
     long_run = len(word.text) > 4 and word.text.isalpha()
     interleaved = use is Use.SCIENCE and word.latin and len(word.twins) > 1

@@ -14,7 +14,7 @@ _WINDOWS_1252_DEBRIS = re.compile("[\x80-\x84\x86-\x9f]")
 _FLOOD_SHARE = 0.2
 _FLOOD_COUNT = 5
 
-_INVISIBLE = r"[[\p{Default_Ignorable_Code_Point}\p{Cc}\ufff9-\ufffb]--\p{White_Space}]"
+_INVISIBLE = r"[[\p{Default_Ignorable_Code_Point}\p{Cc}\ufff9-\ufffb\U0001d159]--\p{White_Space}]"
 _JOINING = (
     r"[[\p{L}\p{M}]&&[\p{Arabic}\p{Syriac}\p{Nko}\p{Mongolian}\u064b-\u065f"
     r"\u0900-\u0dff\p{Myanmar}\p{Khmer}\p{Tibetan}]--\p{Default_Ignorable_Code_Point}]"

@@ -36,7 +36,9 @@ def _americanize(word: str) -> str:
         if is_real_word(candidate):
             return american.get(candidate, candidate)
         # "disc" and "axe" are inside many words by chance, and "fulfil" is inside "fulfill".
-        telling = len(british) >= _TELLING_LENGTH or tail in ("", "s")
+        # "programme" is inside "preprogrammed", since it only adds to the American word.
+        is_distinct = len(british) >= _TELLING_LENGTH and american[british] not in british
+        telling = is_distinct or tail in ("", "s")
         if telling and british not in american[british]:
             guesses.append(candidate)
     return _americanize(guesses[0]) if guesses and not is_real_word(word) else word

@@ -3,6 +3,7 @@
 import re
 
 _NO_BREAK = "\u00a0\u202f"
+_NO_BREAKS_PER_SPACE = 2  # Czech and French bind many short words and marks to their neighbours.
 
 # The ideographic space belongs to CJK text, and the blank pattern to Braille.
 _WIDE = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff01-\uff0f\uff1a-\uff1f\uff61-\uff9f"
@@ -16,6 +17,9 @@ _RUN = re.compile("  +")
 # Only gaps inside a sentence count: people indent, and type two spaces after a full stop.
 _PADDED_GAP = re.compile(r"(?<=[\w,])(?: [ \t]+|[ \t]*\0[ \t\0]*)(?=\w)")
 _PADDED_SHARE = 0.05
+_PADDED_COUNT = 2
+# Typesetters put one between a number and its unit, and between groups of digits.
+_AFTER_NUMBER = re.compile(r"(?<=\d)[\u2007\u2009\u200a]")
 
 
 def settle_typography(text: str) -> str:
@@ -25,7 +29,7 @@ def settle_typography(text: str) -> str:
     for line_break in "\r\v\f\x85\u2028\u2029":
         text = text.replace(line_break, "\n")
     for space in _NO_BREAK:
-        if space in text and text.count(space) <= max(3, text.count(" ")):
+        if space in text and text.count(space) <= max(3, _NO_BREAKS_PER_SPACE * text.count(" ")):
             text = text.replace(space, " ")
     return text
 
@@ -41,8 +45,9 @@ def tidy(text: str) -> str:
 
 def is_padded(text: str) -> bool:
     """Whether too many gaps are widened, or filled with odd spaces, to be slips of the thumb."""
-    padded = len(_PADDED_GAP.findall(_replace_odd_spaces(text, "\0")))
-    return padded > 0 and padded >= _PADDED_SHARE * len(text.split())
+    marked = text if text.isascii() else _replace_odd_spaces(_AFTER_NUMBER.sub(" ", text), "\0")
+    padded = len(_PADDED_GAP.findall(marked))
+    return padded >= _PADDED_COUNT and padded >= _PADDED_SHARE * len(text.split())
 
 
 def count_odd_spaces(text: str) -> int:
