@@ -1,9 +1,12 @@
+import json
 import shutil
 
+import numpy as np
 import pytest
 import transformers
 
 import tiny_models
+from mgtscore.corpus import batch_of
 from mgtscore.errors import ModelError
 from mgtscore_workers import precision
 from mgtscore_workers.detectors.labels import find_polarity
@@ -117,3 +120,45 @@ def test_auto_takes_the_fastest_that_agrees_and_remembers(tmp_path, monkeypatch,
     monkeypatch.setattr(precision, "_measure", lambda name, *_: trials.pop(name))
     assert info(folder, precision="auto").precision == chosen
     assert info(folder, precision="auto").precision == chosen
+
+
+def edit_config(folder, **changes):
+    path = folder / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    return folder
+
+
+def test_a_desklib_layout_that_scores_human_is_not_flipped(tmp_path):
+    folder = tiny_models.save(tmp_path, "desklib")
+    as_machine = scores(folder, texts(3))
+    edit_config(folder, id2label={"0": "human"})
+    assert scores(folder, texts(3)) == pytest.approx([1 - score for score in as_machine])
+
+
+def test_label_tables_that_contradict_each_other_are_refused(tmp_path):
+    folder = edit_config(tiny_models.save(tmp_path), label2id={"machine": 0, "human": 1})
+    with pytest.raises(ModelError, match="0 = human or machine"):
+        info(folder)
+    assert info(folder, machine_label="1").machine_label == "machine or human"
+
+
+def test_a_multi_label_output_is_read_alone():
+    polarity = find_polarity(["human", "ai"], None, None, multi_label=True)
+    assert polarity.scores(np.float32([[5, 0], [-5, 0]])).tolist() == [0.5, 0.5]
+
+
+def test_a_tokenizer_that_does_not_fit_is_refused(tmp_path):
+    with pytest.raises(ModelError, match="has 1000 tokens, and it has 500"):
+        info(edit_config(tiny_models.save(tmp_path / "small"), vocab_size=500))
+    folder = tiny_models.save(tmp_path / "misnamed", "deberta-v3")
+    (folder / "tokenizer_config.json").unlink()
+    (folder / "tokenizer.json").rename(folder / "spiece.model")
+    with pytest.raises(ModelError, match="finds no vocabulary"):
+        info(folder)
+
+
+def test_weights_that_change_after_the_fingerprint_are_refused(tmp_path):
+    with local_pool(tiny_models.save(tmp_path)) as pool:
+        tiny_models.save(tmp_path, seed=1)
+        with pytest.raises(ModelError, match="changed while in use"):
+            pool.score(batch_of(texts(1)))

@@ -104,3 +104,13 @@ def test_a_call_that_races_with_closing_does_not_hang(encoding):
     encoder.close()
     with pytest.raises(CancelledError):
         encoder.encode(keys, documents, "run")
+
+
+@pytest.mark.parametrize("max_windows", [0, 2])
+def test_a_very_long_text_is_tokenized_as_if_in_one_piece(model, max_windows):
+    text = " " * 120_000 + "\n".join(texts(1500))
+    ids = tiny_models.tokenizer()(text, add_special_tokens=False).input_ids
+    detector = load_detector(ModelOptions(str(model), max_windows=max_windows))
+    _, long = detector.tokenize(["short", text])
+    assert [i for window in long.windows for i in window[1:-1]] == ids[: max_windows * ROOM or None]
+    assert long.truncated == bool(max_windows)

@@ -97,8 +97,8 @@ class Pipeline:
 
 def _why_unread(text: str) -> str:
     if text.strip():
-        return "the text is empty once preprocessed: the model can read nothing in it"
-    return "the text is empty"
+        return "The text is empty once preprocessed: the model can read nothing in it."
+    return "The text is empty."
 
 
 def _results(documents: pa.RecordBatch, scored: pa.RecordBatch, errors: pa.Array) -> pa.RecordBatch:

@@ -31,7 +31,12 @@ class Classifier:
             options if (options.machine_label, options.human_label) != (None, None) else manifest
         )
         self.checkpoint = checkpoint
-        self._polarity = find_polarity(checkpoint.labels, named.machine_label, named.human_label)
+        self._polarity = find_polarity(
+            checkpoint.labels,
+            named.machine_label,
+            named.human_label,
+            multi_label=checkpoint.config.get("problem_type") == "multi_label_classification",
+        )
         self._profile = options.preprocess or manifest.preprocess
         self._max_windows = options.max_windows
         self._tokenizer = WindowTokenizer(checkpoint)

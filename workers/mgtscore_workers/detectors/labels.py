@@ -20,11 +20,12 @@ _HUMAN = re.compile(r"real|human( (generated|written))?( text)?|(not|non) (ai|ma
 class Polarity:
     name: str
     is_machine: tuple[bool, ...]
-    """For each output."""
+    """For each of the outputs that count."""
+    outputs: tuple[int, ...]
 
     def scores(self, logits: Logits) -> npt.NDArray[np.float64]:
         """The probability of the machine classes."""
-        wide, is_machine = logits.astype(np.float64), self.is_machine
+        wide, is_machine = logits[:, self.outputs].astype(np.float64), self.is_machine
         if len(is_machine) == 1:
             # A lone logit is measured against zero, for the other class.
             wide, is_machine = np.pad(wide, ((0, 0), (0, 1))), (is_machine[0], not is_machine[0])
@@ -32,17 +33,25 @@ class Polarity:
         return np.asarray(odds[:, is_machine].sum(1) / odds.sum(1))
 
 
-def find_polarity(labels: list[str], machine: str | None, human: str | None) -> Polarity:
+def find_polarity(
+    labels: list[str], machine: str | None, human: str | None, *, multi_label: bool = False
+) -> Polarity:
     """From the user's word, or else from labels that leave no doubt."""
     if machine is not None and human is not None:
         raise ModelError("Both --machine-label and --human-label were given.", "Give one.")
+    outputs = list(range(len(labels)))
     if (chosen := human if machine is None else machine) is not None:
         index = _index_of(chosen, labels)
-        is_machine = [(each == index) == (human is None) for each in range(len(labels))]
+        is_machine = [(each == index) == (human is None) for each in outputs]
     else:
         is_machine = _read(labels)
-    machines = [label for label, flag in zip(labels, is_machine, strict=True) if flag]
-    return Polarity(", ".join(machines) or f"not {labels[0]}", tuple(is_machine))
+        # The output that stands alone on its side.
+        index = is_machine.index(sum(is_machine) == 1)
+    if multi_label:  # Each output is a probability of its own, so only one can be read.
+        outputs = [index]
+    machines = [labels[each] for each in outputs if is_machine[each]]
+    name = ", ".join(machines) or f"not {labels[index]}"
+    return Polarity(name, tuple(is_machine[each] for each in outputs), tuple(outputs))
 
 
 def _read(labels: list[str]) -> list[bool]:

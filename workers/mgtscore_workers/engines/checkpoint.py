@@ -43,16 +43,28 @@ class Checkpoint:
     def digest(self) -> str:
         """A hash of the weights, the configuration and the tokenizer, wherever they lie."""
         digest = hashlib.sha256()
-        for path in [*_matching(self.folder, *_SETTINGS), *self.weights]:
+        for path in self._stamps:
             with path.open("rb") as file:
                 digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()
+
+    @cached_property
+    def _stamps(self) -> dict[Path, int]:
+        files = [*_matching(self.folder, *_SETTINGS), *self.weights]
+        return {path: path.stat().st_mtime_ns for path in files}
+
+    def require_unchanged(self) -> None:
+        """New weights under the old digest would poison the cache."""
+        if any(path.stat().st_mtime_ns != stamp for path, stamp in self._stamps.items()):
+            raise ModelError(f"The files of {self.name} changed while in use.", "Start again.")
 
     @cached_property
     def is_desklib(self) -> bool:
         """Whether it is a backbone under `model` and a `classifier` with a single output."""
         from safetensors import SafetensorError, safe_open
 
+        if self.config.get("architectures") == ["DesklibAIDetectionModel"]:
+            return True
         shapes: dict[str, list[int]] = {}
         for path in _matching(self.folder, _SAFETENSORS):
             try:
@@ -68,11 +80,18 @@ class Checkpoint:
     @property
     def labels(self) -> list[str]:
         """The name of each output."""
-        if self.is_desklib:
-            return ["machine"]
         names = self.config.get("id2label") or {}
         count = len(names) or self.config.get("num_labels", 2)
-        return [str(names.get(str(index), f"LABEL_{index}")) for index in range(count)]
+        labels = [str(names.get(str(index), f"LABEL_{index}")) for index in range(count)]
+        if self.is_desklib and (count != 1 or labels == ["LABEL_0"]):
+            return ["machine"]
+        # Where the two tables disagree, both names are kept, and neither can be taken for certain.
+        numbers = self.config.get("label2id") or {}
+        others = {str(number): name for name, number in numbers.items() if name in labels}
+        return [
+            " or ".join(dict.fromkeys([label, others.get(str(index), label)]))
+            for index, label in enumerate(labels)
+        ]
 
     @property
     def is_paddable(self) -> bool:

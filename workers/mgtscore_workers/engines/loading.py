@@ -6,14 +6,15 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors.torch import load_file
 from torch import nn
+from transformers.modeling_utils import load_state_dict
 
 from mgtscore.errors import ModelError, first_line
 from mgtscore_workers.engines import networks
 from mgtscore_workers.engines.checkpoint import Checkpoint
 
 _USUAL_WINDOW = 512
+_PLACEHOLDER_TOKENS = 2
 _LOCAL_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 transformers.logging.set_verbosity_error()
@@ -24,6 +25,7 @@ def load_network(checkpoint: Checkpoint) -> nn.Module:
     """A module in fp32 that takes token ids and their mask, and gives logits."""
     with _explained(checkpoint):
         network, missing = _desklib(checkpoint) if checkpoint.is_desklib else _standard(checkpoint)
+    checkpoint.require_unchanged()
     # transformers would fill them with random numbers, and the scores would look plausible.
     if missing:
         raise ModelError(
@@ -41,6 +43,12 @@ def describe_tokenizer(checkpoint: Checkpoint) -> dict[str, Any]:
         backend = tokenizer.backend_tokenizer
         backend.no_padding()
         backend.no_truncation()
+        words = backend.get_vocab_size(with_added_tokens=False)
+        # Where it doesn't find its vocabulary, transformers silently makes an empty tokenizer.
+        if words <= len(tokenizer.all_special_tokens) + _PLACEHOLDER_TOKENS:
+            raise ValueError(f"its {type(tokenizer).__name__} finds no vocabulary file")
+        if words > getattr(config, "vocab_size", words):
+            raise ValueError(f"its tokenizer has {words} tokens, and it has {config.vocab_size}")
         sample = backend.encode("a")
         if any(sample.type_ids) and "token_type_ids" in tokenizer.model_input_names:
             raise ValueError("it needs token types for a single text")
@@ -68,7 +76,11 @@ def _desklib(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
     config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
     backbone = transformers.AutoModel.from_config(config, dtype=torch.float32)
     network = networks.MeanPooled(backbone, config.hidden_size)
-    weights = {key: value for path in checkpoint.weights for key, value in load_file(path).items()}
+    weights = {
+        key: value
+        for path in checkpoint.weights
+        for key, value in load_state_dict(str(path)).items()
+    }
     return network, network.load_state_dict(weights, strict=False).missing_keys
 
 
@@ -79,5 +91,5 @@ def _explained(checkpoint: Checkpoint) -> Iterator[None]:
     except Exception as error:
         raise ModelError(
             f"The model {checkpoint.name} can't be loaded: {first_line(error)}.",
-            "It must be a sequence classifier that transformers loads without remote code.",
+            "It must be a whole sequence classifier that transformers loads without remote code.",
         ) from error

@@ -1,6 +1,8 @@
 """From a text to the windows of token ids that a checkpoint reads."""
 
 import json
+import re
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +14,9 @@ from tokenizers import Tokenizer
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.engine import Window
+
+_PIECE = 50_000
+_BETWEEN_WORDS = re.compile(r"(?<=\w) (?=\w)")
 
 
 class Tokenized(NamedTuple):
@@ -34,14 +39,31 @@ class WindowTokenizer:
 
     def __call__(self, texts: Sequence[str], max_windows: int = 0) -> list[Tokenized]:
         """Each text's windows, or only its first `max_windows` full ones."""
-        encodings = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
-        return [self._windows(np.array(each.ids, np.int32), max_windows) for each in encodings]
+        room = self.window_tokens - len(self._prefix) - len(self._suffix)
+        limit = max_windows * room or sys.maxsize
+        short = iter(self._ids([text for text in texts if len(text) <= _PIECE]))
+        ids = (next(short) if len(text) <= _PIECE else self._long(text, limit) for text in texts)
+        return [self._windows(each, room, limit) for each in ids]
 
-    def _windows(self, ids: Window, max_windows: int) -> Tokenized:
+    def _ids(self, texts: list[str]) -> list[Window]:
+        encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        return [np.array(each.ids, np.int32) for each in encodings]
+
+    def _long(self, text: str, limit: int) -> Window:
+        """Piece by piece, as the tokenizer takes 150 bytes a character, and only past `limit`."""
+        pieces: list[Window] = []
+        start = 0
+        while start < len(text) and sum(map(len, pieces)) <= limit:
+            gap = _BETWEEN_WORDS.search(text, start + _PIECE, start + 2 * _PIECE)
+            stop = gap.start() if gap else start + 2 * _PIECE
+            pieces += self._ids([text[start:stop]])
+            start = stop
+        return np.concatenate(pieces)
+
+    def _windows(self, ids: Window, room: int, limit: int) -> Tokenized:
         if not len(ids):
             return Tokenized([], truncated=False)
-        room = self.window_tokens - len(self._prefix) - len(self._suffix)
-        read = ids[: max_windows * room or None]
+        read = ids[:limit]
         # Of equal length: a short last window would be judged on too little.
         parts = np.array_split(read, -(-len(read) // room)) if len(read) > room else [read]
         windows = [np.concatenate((self._prefix, part, self._suffix)) for part in parts]
