@@ -2,27 +2,35 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Iterator
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import pyarrow as pa
 
 from mgtscore.client import outgoing
-from mgtscore.corpus import ReadOptions
+from mgtscore.corpus import ReadOptions, batch_of, cut_by_bytes
+from mgtscore.limits import BATCH_BYTES
 
 T = TypeVar("T")
 
 
 async def batches(data: object, options: ReadOptions) -> AsyncIterator[pa.RecordBatch]:
     if isinstance(data, AsyncIterable):
-        gathered = outgoing.Gathered(options)
+        rows = 0
         async for items in _groups(data):
-            for batch in gathered.batches(items):
+            for batch in cut_by_bytes([batch_of(items, rows, options)], BATCH_BYTES):
+                rows += batch.num_rows
                 yield batch
         return
-    with closing(outgoing.Feed(data, options)) as feed:
-        while (batch := await asyncio.to_thread(next, feed.batches, None)) is not None:
+    # A thread of its own: an iterator that waits would hold one of the loop's few.
+    reader, loop = ThreadPoolExecutor(1), asyncio.get_running_loop()
+    feed = outgoing.Feed(data, options)
+    try:
+        while (batch := await loop.run_in_executor(reader, next, feed.batches, None)) is not None:
             yield batch
+    finally:
+        feed.close()
+        reader.shutdown(wait=False)
 
 
 async def _groups(items: AsyncIterable[object]) -> AsyncIterator[list[object]]:

@@ -6,17 +6,16 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 
 from mgtscore import wire
-from mgtscore.corpus import Corpus, ReadOptions, batch_of, cut_by_bytes, documents
+from mgtscore.corpus import Corpus, ReadOptions, documents
 from mgtscore.corpus.files import is_uri
+from mgtscore.corpus.objects import Gather
 from mgtscore.errors import InputError
 from mgtscore.handover import Handover
-from mgtscore.limits import BATCH_BYTES
 from mgtscore.records import Result
 from mgtscore.v1 import jobs_pb2, scoring_pb2
 
@@ -26,26 +25,15 @@ LIVE_ITEMS = 1024
 """How far a stream reads ahead of what it has sent."""
 
 
-def batches(data: object, options: ReadOptions) -> Iterator[pa.RecordBatch]:
+def batches(
+    data: object, options: ReadOptions, gather: Gather | None = None
+) -> Iterator[pa.RecordBatch]:
     # Unlike Path.exists, this takes a text that is too long to be a path.
     if isinstance(data, str) and not is_uri(data) and not os.path.exists(os.path.expanduser(data)):  # noqa: PTH110, PTH111
         raise InputError(
             f"There is no file {data[:80]!r}.", "Check the path. To score a text, put it in a list."
         )
-    return documents(data, options)
-
-
-class Gathered:
-    """Makes batches of the items that a live iterator has given so far."""
-
-    def __init__(self, options: ReadOptions) -> None:
-        self._options = options
-        self._rows = 0
-
-    def batches(self, items: list[object]) -> Iterator[pa.RecordBatch]:
-        batch = batch_of(items, self._rows, self._options)
-        self._rows += batch.num_rows
-        return cut_by_bytes([batch], BATCH_BYTES)
+    return documents(data, options, gather)
 
 
 class Feed:
@@ -53,16 +41,18 @@ class Feed:
 
     def __init__(self, data: object, options: ReadOptions) -> None:
         self._arrivals = Handover[object](LIVE_ITEMS)
-        self.batches: Iterator[pa.RecordBatch]
-        if isinstance(data, Iterator) and not hasattr(data, "schema"):
-            self._arrivals.fill_in_background(data)
-            groups = self._arrivals.groups()
-            self.batches = chain.from_iterable(map(Gathered(options).batches, groups))
-        else:
-            self.batches = batches(data, options)
+        self.batches = self._read(data, options)
 
     def close(self) -> None:
         self._arrivals.close()
+
+    def _read(self, data: object, options: ReadOptions) -> Iterator[pa.RecordBatch]:
+        # A generator, so that even the first item is awaited by whoever takes the batches.
+        yield from batches(data, options, self._gather)
+
+    def _gather(self, items: Iterator[object]) -> Iterator[list[object]]:
+        self._arrivals.fill_in_background(items)
+        return self._arrivals.groups()
 
 
 class Exchange:

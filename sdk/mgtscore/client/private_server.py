@@ -1,6 +1,7 @@
 """A server for one client alone, as a child process."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,11 +9,13 @@ import weakref
 from collections.abc import Mapping
 from pathlib import Path
 
-from mgtscore.errors import UnavailableError, error_for
+from mgtscore.errors import InputError, UnavailableError, error_for
 from mgtscore.folders import socket_folder
 from mgtscore.installation import require_cluster_extra
 
-ServerOption = str | int | bool | Path
+ServerOption = str | int | bool | Path | None
+
+_BAD_OPTION = 2
 
 
 class PrivateServer:
@@ -24,7 +27,7 @@ class PrivateServer:
         flags = [
             f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
             for name, value in options.items()
-            if value is not False
+            if value is not False and value is not None
         ]
         # It stops when its stdin closes, so it can't outlive this process, even a killed one.
         process = subprocess.Popen(
@@ -34,7 +37,7 @@ class PrivateServer:
             text=True,
             start_new_session=True,
         )
-        self.stop = weakref.finalize(self, _stop, process, folder)
+        self.stop = weakref.finalize(self, _stop, process, folder, os.getpid())
         try:
             self.address = _await_address(process)
         except BaseException:
@@ -50,9 +53,14 @@ def _await_address(process: subprocess.Popen[str]) -> str:
             if "address" in report:
                 return str(report["address"])
             raise error_for(report["status"])(report["cause"], report["remedy"])
-    raise UnavailableError("The private server didn't start.", "Its reason is on standard error.")
+    error = InputError if process.wait() == _BAD_OPTION else UnavailableError
+    raise error("The private server didn't start.", "Its reason is on standard error.")
 
 
-def _stop(process: subprocess.Popen[str], folder: Path) -> None:
+def _stop(process: subprocess.Popen[str], folder: Path, owner: int) -> None:
+    if os.getpid() != owner:  # A forked child is ending, and its parent still needs the server.
+        return
+    # Closing its stdin would not be enough while a forked child holds a copy.
+    process.terminate()
     process.communicate()
     shutil.rmtree(folder, ignore_errors=True)

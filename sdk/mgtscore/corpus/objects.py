@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from io import IOBase
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -19,19 +20,38 @@ from mgtscore.limits import BATCH_BYTES
 _ROWS_PER_SLICE = 1024
 
 
-def documents(data: object, options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[pa.RecordBatch]:
+Gather = Callable[[Iterator[object]], Iterator[list[object]]]
+
+
+def documents(
+    data: object, options: ReadOptions = DEFAULT_OPTIONS, gather: Gather | None = None
+) -> Iterator[pa.RecordBatch]:
     """Document batches from paths, a Corpus, Arrow or pandas data, or strings or dicts.
 
     A single `str` is a path, and the strings in a list are texts. A Corpus keeps its own options.
+    Given `gather`, an iterator's items are batched as it groups them, and not held back for more.
     """
     if isinstance(data, str | os.PathLike):
         data = Corpus([data], options)
-    elif isinstance(data, list | tuple) and data and isinstance(data[0], os.PathLike):
-        data = Corpus(data, options)
     if isinstance(data, Corpus):
         return iter(data)
     converter = Converter(options, "The input")
-    return cut_by_bytes(map(converter.convert, _chunks(data, converter.layout)), BATCH_BYTES)
+    if _is_table(data):
+        chunks = _chunks(data, converter.layout)
+    else:
+        rest = _items(data)
+        first = list(islice(rest, 1))
+        items = chain(first, rest)
+        if first and isinstance(first[0], os.PathLike):
+            return iter(Corpus(list(items), options))
+        if first and _is_table(first[0]):
+            chunks = chain.from_iterable(_chunks(table, converter.layout) for table in items)
+        elif gather and isinstance(data, Iterator):
+            groups = ([converter.convert(group)] for group in gather(items))
+            return chain.from_iterable(cut_by_bytes(group, BATCH_BYTES) for group in groups)
+        else:
+            chunks = grouped(items)
+    return cut_by_bytes(map(converter.convert, chunks), BATCH_BYTES)
 
 
 def batch_of(
@@ -41,24 +61,39 @@ def batch_of(
     return Converter(options, "The input", first_row).convert(list(items))
 
 
-def _chunks(data: Any, layout: Layout) -> Iterator[pa.RecordBatch | list[object]]:
-    # Nobody holds a frame without having imported pandas.
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, pandas.Series):
-        return grouped(_series_values(data))
-    if pandas and isinstance(data, pandas.DataFrame):
-        return grouped(_frame_records(data, layout))
-    if isinstance(data, pa.Array | pa.ChunkedArray):
-        return grouped(_array_values(data))
-    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"):
-        return _arrow_chunks(data, layout)
-    # Iterating these would score a dict's keys or a text's bytes, and look as if it had worked.
-    if isinstance(data, Mapping | bytes | bytearray) or not isinstance(data, Iterable):
+def _items(data: object) -> Iterator[Any]:
+    # Iterating these would score a dict's keys or a file's raw lines, and look as if it had worked.
+    if isinstance(data, Mapping | bytes | bytearray | IOBase) or not isinstance(data, Iterable):
         raise InputError(
             f"Can't read documents from {type(data).__name__}.",
             "Pass a path, an Arrow table, a pandas frame, or a list of strings or of dicts.",
         )
-    return grouped(data)
+    return iter(data)
+
+
+def _is_table(data: object) -> bool:
+    return (
+        isinstance(data, pa.Array | pa.ChunkedArray)
+        or _is_pandas(data, "Series")
+        or _is_pandas(data, "DataFrame")
+        or (hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"))
+    )
+
+
+def _is_pandas(data: object, kind: str) -> bool:
+    # Nobody holds a frame without having imported pandas.
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, getattr(pandas, kind))
+
+
+def _chunks(table: Any, layout: Layout) -> Iterator[pa.RecordBatch | list[object]]:
+    if _is_pandas(table, "Series"):
+        return grouped(_series_values(table))
+    if _is_pandas(table, "DataFrame"):
+        return grouped(_frame_records(table, layout))
+    if isinstance(table, pa.Array | pa.ChunkedArray):
+        return grouped(_array_values(table))
+    return _arrow_chunks(table, layout)
 
 
 def _arrow_chunks(data: Any, layout: Layout) -> Iterator[pa.RecordBatch]:
