@@ -13,5 +13,7 @@ log = logging.getLogger(__name__)
 def open_corpus(files: Sequence[str], options: Mapping[str, Any]) -> Corpus:
     corpus = Corpus(files, picked(ReadOptions, options))
     if skipped := corpus.skipped:
-        log.warning("Skipping %d files of no known format, such as %s.", len(skipped), skipped[0])
+        log.warning(
+            "Skipping %d files that aren't corpus files, such as %s.", len(skipped), skipped[0]
+        )
     return corpus

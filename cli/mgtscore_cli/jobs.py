@@ -54,11 +54,14 @@ def submit(
     """Upload files as a job, and print its id."""
     from mgtscore import ReadOptions
     from mgtscore_cli.inputs import open_corpus
+    from mgtscore_cli.progress import uploading
 
     if on_server:
         job = client.submit_uri(files, picked(ReadOptions, options), request_id=request_id)
     else:
-        job = client.submit(open_corpus(files, options), request_id=request_id)
+        corpus = open_corpus(files, options)
+        with uploading(lambda: corpus.fraction_read):
+            job = client.submit(corpus, request_id=request_id)
     click.echo(job.id)
 
 
@@ -119,7 +122,8 @@ def metrics(client: "Client", job_id: str, as_json: bool) -> None:
 @_connected
 def cancel(client: "Client", job_id: str) -> None:
     """Stop a job."""
-    click.echo(f"Job {job_id}: {client.job(job_id).cancel().state}.", err=True)
+    state = client.job(job_id).cancel().state
+    click.echo(f"Job {job_id}: {'' if state == 'cancelled' else 'had already '}{state}.", err=True)
 
 
 @jobs.command()

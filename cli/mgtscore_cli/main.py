@@ -30,7 +30,10 @@ class _Commands(click.Group):
             context.exit(signals.exit_code)
         except BrokenPipeError:
             raise  # As after `| head`; click ends quietly.
-        except (MgtscoreError, OSError) as error:
+        except OSError as error:
+            click.echo(f"Error: {error}. Check the disk's space and permissions.", err=True)
+            context.exit(FAILED)
+        except MgtscoreError as error:
             click.echo(f"Error: {error}", err=True)
             context.exit(BAD_INPUT if isinstance(error, InputError | ModelError) else FAILED)
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import click
 from rich.console import Console
+from rich.live import Live
 from rich.progress import BarColumn, Progress, TextColumn
 
 from mgtscore.errors import InputError
@@ -42,6 +43,15 @@ def follow(
                 click.echo(line, err=True)
                 logged = now
     return status
+
+
+def uploading(fraction_read: Callable[[], float]) -> Live:
+    return Live(
+        get_renderable=lambda: f"Uploading, {fraction_read():.0%}",
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
 
 
 def summarise(status: JobStatus, seconds: float | None = None) -> None:

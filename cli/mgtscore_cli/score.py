@@ -54,15 +54,16 @@ def _refuse_the_servers_options(corpus: "Corpus", options: dict[str, Any]) -> No
 
 def _score_on(server: str, corpus: "Corpus", output: str) -> None:
     from mgtscore import Client
-    from mgtscore_cli.progress import follow, summarise
+    from mgtscore_cli.progress import follow, summarise, uploading
 
     with Client(server) as client:
         started = time.monotonic()
-        job = client.submit(corpus)
+        with uploading(lambda: corpus.fraction_read):
+            job = client.submit(corpus)
         try:
             status = follow(job.watch())
             job.save(output)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, BrokenPipeError):
             with suppress(MgtscoreError):
                 job.delete()
             raise

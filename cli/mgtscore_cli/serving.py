@@ -11,12 +11,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from threading import Event, Thread
+from threading import Thread
 from typing import Any
 
 import click
 
-from mgtscore.errors import MgtscoreError
+from mgtscore.errors import MgtscoreError, UnavailableError
 from mgtscore.folders import state_folder
 from mgtscore_cli.options import picked
 from mgtscore_gateway.jobs.scratch import scratch_store
@@ -27,6 +27,7 @@ from mgtscore_workers.store import Store
 
 log = logging.getLogger(__name__)
 
+_CHECK_SECONDS = 2
 _RETRY_SECONDS = 10
 
 
@@ -72,9 +73,13 @@ def _serve(
             pool.model()
         with gateway.serving(pool, store, options["data_root"]):
             _await_model(pool, gateway.address)
-            gateway.announce_model()
+            gateway.report_scoring(serving=True)
             announce(gateway.address, pool)
-            Event().wait()
+            # A joined cluster may get new nodes. A private one is gone for good.
+            while (has_nodes := pool.has_nodes()) or cluster.ray_address != PRIVATE:
+                gateway.report_scoring(serving=has_nodes)
+                time.sleep(_CHECK_SECONDS)
+            raise UnavailableError("The private Ray has died.", "Start the server again.")
 
 
 def _await_model(pool: Pool, address: str) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 import mgtscore
 from commands import Shell, eventually, press_ctrl_c, write_csv
-from mgtscore.errors import ModelError
+from mgtscore.errors import InputError, ModelError
 from scoring import scores, texts
 
 TEXTS = texts(300)
@@ -89,6 +89,8 @@ time.sleep(300)
 def test_a_private_server_that_cannot_start_raises_its_own_error(tmp_path):
     with pytest.raises(ModelError, match="no model folder"):
         mgtscore.Client(model=tmp_path / "absent")
+    with pytest.raises(InputError):
+        mgtscore.Client(precison="fp32")
 
 
 @pytest.mark.parametrize(
@@ -119,3 +121,27 @@ def test_help_loads_nothing_heavy(shell):
     script = "import sys, mgtscore_cli.main; print(*sys.modules)"
     loaded = set(shell.run("-c", script, program=sys.executable).stdout.split())
     assert loaded.isdisjoint({"grpc", "numpy", "pyarrow", "ray", "rich", "torch"})
+
+
+def test_a_forked_child_neither_stops_the_private_server_nor_keeps_it(shell, model):
+    script = f"""
+import mgtscore, os, sys, time
+client = mgtscore.Client(model={str(model)!r}, precision="fp32", max_windows=None)
+if not os.fork():
+    client._endpoint.close()
+    os._exit(0)
+os.wait()
+if not (child := os.fork()):
+    time.sleep(600)
+print(client.info().model.precision)
+client.close()
+os.kill(child, 9)
+"""
+    assert shell.run("-c", script, program=sys.executable).stdout == "fp32\n"
+
+
+def test_a_server_whose_private_ray_dies_exits(shell, options):
+    with shell.serving(*options) as server:
+        next(process for process in shell.processes() if process.name() == "raylet").kill()
+        assert server.wait(timeout=90) != 0
+    eventually(lambda: not shell.processes(), seconds=120)

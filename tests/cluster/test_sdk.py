@@ -1,6 +1,8 @@
 import asyncio
+import io
 import queue
 import sqlite3
+from itertools import chain
 
 import pandas as pd
 import pyarrow as pa
@@ -25,7 +27,7 @@ def expected(model):
     return pytest.approx([row["score"] for row in score(model, TEXTS)], abs=1e-6)
 
 
-@pytest.fixture(params=["dicts", "iterator", "file", "table", "frame"])
+@pytest.fixture(params=["dicts", "iterator", "file", "table", "frame", "chunks", "glob"])
 def make_data(request, tmp_path):
     return {
         "dicts": lambda: ROWS,
@@ -33,6 +35,8 @@ def make_data(request, tmp_path):
         "file": lambda: str(write_csv(tmp_path / "rows.csv", ROWS)),
         "table": lambda: pa.Table.from_pylist(ROWS),
         "frame": lambda: pd.DataFrame(ROWS),
+        "chunks": lambda: (pd.DataFrame(ROWS[start : start + 8]) for start in range(0, 40, 8)),
+        "glob": lambda: write_csv(tmp_path / "rows.csv", ROWS).parent.glob("*.csv"),
     }[request.param]
 
 
@@ -190,6 +194,8 @@ def test_a_job_by_uri_reads_only_under_a_data_root(client, data_root, tmp_path, 
 def test_errors_name_the_cause_and_the_remedy(client, tmp_path):
     with pytest.raises(errors.InputError, match="put it in a list"):
         client.score("A text, not a path. " * 100)
+    with pytest.raises(errors.InputError, match="Pass a path"):
+        client.score(io.StringIO('{"text": "an open file"}'))
     with pytest.raises(errors.NotFoundError) as caught:
         client.job("nope").status()
     assert "'nope'" in caught.value.cause
@@ -210,3 +216,19 @@ def test_info(client, model):
     assert (info.model.name, info.model.engine) == (str(model), "torch-cpu")
     assert (info.model.precision, info.model.preprocess, info.cache) == ("fp32", "repair", True)
     assert info.max_document_bytes == limits.MAX_DOCUMENT_BYTES
+
+
+def test_idle_streams_starve_neither_the_server_nor_the_event_loop(server):
+    inbox = queue.SimpleQueue()
+
+    async def run():
+        async with mgtscore.AsyncClient(server.address) as client:
+            idle = [client.stream(chain(["a text"], iter(inbox.get, None))) for _ in range(150)]
+            await asyncio.wait_for(asyncio.gather(*map(anext, idle)), 60)
+            results = await client.score(TEXTS, timeout=60)
+            for stream in idle:
+                await stream.aclose()
+                inbox.put(None)
+            return results
+
+    assert len(asyncio.run(run())) == len(TEXTS)

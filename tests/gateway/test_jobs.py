@@ -91,12 +91,16 @@ def test_the_next_gateway_finishes_a_job_without_repeating_it(halfway, store, po
     assert len(again.asked) == successor.folder(job_id).manifest().shards - 2
 
 
-def test_a_job_never_mixes_two_models(halfway, store, model):
+def test_a_job_never_mixes_two_models_and_goes_on_with_its_own(halfway, store, pool, model):
     jobs, job_id, _ = halfway
     jobs.close()
     with local_pool(model, preprocess="none") as other, closing(Jobs(store, other)) as successor:
         successor.resume()
         assert "have changed since the job began" in ended(successor, job_id).error
+    with closing(Jobs(store, pool)) as mended:
+        mended.resume()
+        status = ended(mended, job_id)
+    assert (status.state, status.error, status.tally.documents) == ("succeeded", "", len(TEXTS))
 
 
 def test_a_second_gateway_leaves_a_running_job_alone_but_can_cancel_it(halfway, store, pool):
@@ -129,6 +133,7 @@ def test_a_request_makes_one_job_and_a_broken_one_can_be_retried(store, pool):
             jobs.submit(broken(), "texts", "request")
         (failed,) = jobs.list()
         assert (failed.state, failed.error) == (JobState.FAILED, "The upload broke off.")
+        assert store.names(f"{failed.id}/input") == []
         assert jobs.submit(documents(TEXTS[:3]), "texts", "request").id == failed.id
         assert jobs.submit(documents(TEXTS[:9]), "texts", "request").rows_read == 3
         assert ended(jobs, failed.id).state is JobState.SUCCEEDED

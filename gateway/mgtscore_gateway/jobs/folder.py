@@ -1,4 +1,4 @@
-"""One job's files. docs/jobs.md describes the format."""
+"""One job's files. docs/cluster.md describes the format."""
 
 import re
 from collections.abc import Iterator

@@ -16,7 +16,7 @@ from filelock import BaseFileLock
 from mgtscore.errors import JobError, MgtscoreError, NotFoundError
 from mgtscore.records import JobState, JobStatus
 from mgtscore_gateway.jobs.folder import JOB_ID, JobFolder
-from mgtscore_gateway.jobs.run import Run
+from mgtscore_gateway.jobs.run import Run, is_resumable
 from mgtscore_gateway.jobs.workers import Workers
 from mgtscore_workers.store import Store
 
@@ -55,20 +55,19 @@ class Jobs:
         folder = self.folder(name[:16])
         claim = folder.claim()
         try:
-            with suppress(NotFoundError):
-                earlier = folder.status()
-                # Only an attempt that lost its input gives way to its retry.
-                lost_input = not earlier.input_complete and earlier.state is not JobState.CANCELLED
-                if not lost_input or (in_background and claim is None):
-                    return earlier
-            if claim is None:
-                raise JobError(f"Job {folder.id} is still being uploaded.", "Try again shortly.")
-            status = JobStatus(folder.id, source[:_LONGEST_SOURCE], datetime.now(UTC))
-            folder.start_afresh(status)
-            run, claim = self._run(folder, status, claim), None
-        finally:
-            if claim:
-                claim.release()
+            earlier = self.get(folder.id)
+        except NotFoundError:
+            earlier = None
+        if earlier and (earlier.input_complete or earlier.state is JobState.CANCELLED):
+            return self._take_over(folder, claim) if claim else earlier
+        if claim is None:
+            if earlier and in_background:
+                return earlier
+            raise JobError(f"Job {folder.id} is still being uploaded.", "Try again shortly.")
+        # There is no such job, or only an attempt that lost its input.
+        status = JobStatus(folder.id, source[:_LONGEST_SOURCE], datetime.now(UTC))
+        folder.start_afresh(status)
+        run = self._run(folder, status, claim)
         if in_background:
             Thread(target=_read_quietly, args=(run, documents), daemon=True).start()
         else:
@@ -76,12 +75,11 @@ class Jobs:
         return run.status
 
     def resume(self) -> None:
-        """Take over the jobs that a gateway left running when it stopped."""
+        """Take over the jobs that a gateway left running, and retry those that failed."""
         for status in self.list():
             folder = self.folder(status.id)
-            if status.state is JobState.RUNNING and (claim := folder.claim()):
-                log.info("Resuming job %s.", status.id)
-                self._run(folder, folder.status(), claim).resume()
+            if _is_unfinished(status) and (claim := folder.claim()):
+                self._take_over(folder, claim)
 
     def folder(self, job_id: str) -> JobFolder:
         return JobFolder(self._store, job_id)
@@ -130,6 +128,16 @@ class Jobs:
         self._runs.pop(job_id, None)
         self.folder(job_id).delete()
 
+    def _take_over(self, folder: JobFolder, claim: BaseFileLock) -> JobStatus:
+        status = folder.status()
+        if not _is_unfinished(status):
+            claim.release()
+            return status
+        log.info("Resuming job %s.", status.id)
+        run = self._run(folder, status, claim)
+        run.resume()
+        return run.status
+
     def _stop(self, job_id: str) -> None:
         if run := self._runs.get(job_id):
             run.stop(JobState.CANCELLED)
@@ -148,6 +156,10 @@ class Jobs:
 def position(status: JobStatus) -> str:
     """Sorts jobs by age, and marks where a page of them ended."""
     return f"{status.create_time:%Y%m%d%H%M%S%f}-{status.id}"
+
+
+def _is_unfinished(status: JobStatus) -> bool:
+    return status.state is JobState.RUNNING or is_resumable(status)
 
 
 def _read_quietly(run: Run, documents: Iterable[pa.RecordBatch]) -> None:

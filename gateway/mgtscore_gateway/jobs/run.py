@@ -29,6 +29,11 @@ def shard_bytes(bytes_so_far: int) -> int:
     return min(max(bytes_so_far // 64, _SMALLEST_SHARD), _LARGEST_SHARD)
 
 
+def is_resumable(status: JobStatus) -> bool:
+    """Whether another run could finish the job from what is stored."""
+    return status.input_complete and status.state in (JobState.RUNNING, JobState.FAILED)
+
+
 class Run:
     """All that it knows is in the job's folder too, so another run can take over at any time."""
 
@@ -71,12 +76,13 @@ class Run:
 
     def resume(self) -> None:
         with suppress(MgtscoreError), self._failing_the_job(), self._lock:
-            if (manifest := self._folder.manifest()) is None:
+            manifest = self._folder.manifest()
+            if manifest is None or not self.status.input_complete:
                 raise JobError("The gateway stopped while the input was read.", "Submit it again.")
             finished = self._folder.finished_shards()
             self._waiting.extend(index for index in range(manifest.shards) if index not in finished)
             tally = sum(finished.values(), Tally())
-            self._advance(rows_read=manifest.rows, input_complete=True, tally=tally)
+            self._advance(state=JobState.RUNNING, error="", tally=tally)
 
     def stop(
         self, state: JobState = JobState.RUNNING, failure: MgtscoreError | None = None
@@ -89,7 +95,7 @@ class Run:
             self.status = replace(self.status, state=state, error=str(failure or ""))
             try:
                 self._folder.save(self.status)
-                if state in (JobState.SUCCEEDED, JobState.CANCELLED):
+                if not is_resumable(self.status):
                     self._folder.delete_texts()
             except FileNotFoundError:
                 pass  # Another gateway has deleted it.

@@ -39,5 +39,8 @@ class InProcessPool:
     def end(self, run_id: str) -> None:
         self._encoder.end(run_id)
 
+    def has_nodes(self) -> bool:
+        return True
+
     def close(self) -> None:
         self._encoder.close()

@@ -14,4 +14,7 @@ class Pool(Workers, Protocol):
 
     def score(self, documents: pa.RecordBatch) -> pa.RecordBatch: ...
 
+    def has_nodes(self) -> bool:
+        """Whether any machine is left for its workers to run on."""
+
     def close(self) -> None: ...

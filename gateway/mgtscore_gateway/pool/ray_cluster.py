@@ -92,10 +92,10 @@ def _init(stack: ExitStack, **settings: Any) -> None:
     try:
         ray.init(logging_level=logging.ERROR, **settings)
     except Exception as error:
-        raise UnavailableError(
-            f"Ray at {settings['address']} can't be used: {first_line(error)}.",
-            "To join a cluster, run beside one of its nodes, with its version and its token.",
-        ) from error
+        remedy = "Run beside one of the cluster's nodes, with its version and its token."
+        if settings["address"] == PRIVATE:
+            remedy = "If the machine is very busy, try again."
+        raise UnavailableError(f"Ray didn't start: {first_line(error)}.", remedy) from error
     finally:
         signal.signal(signal.SIGTERM, on_terminate)
 

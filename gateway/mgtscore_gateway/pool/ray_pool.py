@@ -42,8 +42,7 @@ class RayPool:
         if (folder := Path(options.model).expanduser()).is_dir():
             # Workers have another working folder.
             options = replace(options, model=str(folder.absolute()))
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        plan = plan_actors(nodes, encoders, preparers)
+        plan = plan_actors(_nodes(), encoders, preparers)
         self.has_cache = redis_url is not None
         self.capacity = _SHARDS_PER_PREPARER * max(len(plan.preparers), len(plan.encoders))
         self._encoders = [
@@ -77,6 +76,9 @@ class RayPool:
     def end(self, run_id: str) -> None:
         for encoder in self._encoders:
             encoder.end.remote(run_id)
+
+    def has_nodes(self) -> bool:
+        return any(node.get("CPU") for node in _nodes())
 
     def close(self) -> None:
         """Get every thread out of Ray. The actors end with the connection, which closes next."""
@@ -153,6 +155,10 @@ class RayPool:
         return replies
 
 
+def _nodes() -> list[dict[str, float]]:
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
 @contextmanager
 def _explained() -> Iterator[None]:
     try:
@@ -164,5 +170,6 @@ def _explained() -> Iterator[None]:
         if isinstance(cause, MgtscoreError):
             raise cause from None
         raise UnavailableError(
-            f"A Ray worker failed: {first_line(cause)}.", "See Ray's logs; it may be out of memory."
+            f"A Ray worker failed: {first_line(cause)}.",
+            "If it ran out of memory, lower --encoders.",
         ) from error

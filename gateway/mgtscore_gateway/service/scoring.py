@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from threading import Semaphore
 
 import grpc
 import pyarrow as pa
@@ -20,12 +21,14 @@ from mgtscore_gateway.service.failures import reported
 # A batch is spread over the workers in pieces of this size.
 _PIECE_BYTES = 64 * 2**10
 _BATCHES_READ_AHEAD = 2
+_SMALL_CALLS_PER_SHARD = 4
 
 
 class ScoringService(ScoringServiceServicer):
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
         self._executor = ThreadPoolExecutor(pool.capacity, "online")
+        self._small_calls = Semaphore(_SMALL_CALLS_PER_SHARD * pool.capacity)
 
     def close(self) -> None:
         self._executor.shutdown(wait=False, cancel_futures=True)
@@ -37,7 +40,8 @@ class ScoringService(ScoringServiceServicer):
             pieces = _pieces(request.documents)
             if len(pieces) == 1:
                 # A small call doesn't queue behind the pieces of large ones.
-                results = wire.result_messages(self._pool.score(pieces[0]))
+                with self._small_calls:
+                    results = wire.result_messages(self._pool.score(pieces[0]))
             else:
                 results = _results(self._start(pieces, context))
             return messages.ScoreResponse(results=list(results))

@@ -22,9 +22,8 @@ from mgtscore_workers.store import Store
 SCORING = "mgtscore.v1.ScoringService"
 JOBS = "mgtscore.v1.JobService"
 
-_THREADS = 128
-# Beyond the threads, calls wait their turn; beyond this, they get RESOURCE_EXHAUSTED.
-_OPEN_CALLS = 4096
+# Each open call has a thread: one that had to wait for a thread could wait behind idle streams.
+_OPEN_CALLS = 1024
 _GRACE_SECONDS = 2
 
 
@@ -35,7 +34,7 @@ class Gateway:
         # With port reuse, a second gateway would silently take half of the first one's calls.
         options = [*GRPC_OPTIONS, ("grpc.so_reuseport", 0)]
         self._server = grpc.server(
-            ThreadPoolExecutor(_THREADS, "call"),
+            ThreadPoolExecutor(_OPEN_CALLS, "call"),
             options=options,
             maximum_concurrent_rpcs=_OPEN_CALLS,
         )
@@ -59,7 +58,7 @@ class Gateway:
             names = [SCORING, JOBS, health.SERVICE_NAME, reflection.SERVICE_NAME]
             reflection.enable_server_reflection(names, server)
             self._health.set(JOBS, health_pb2.HealthCheckResponse.SERVING)
-            self._health.set(SCORING, health_pb2.HealthCheckResponse.NOT_SERVING)
+            self.report_scoring(serving=False)
             jobs.resume()
             server.start()
             try:
@@ -68,5 +67,6 @@ class Gateway:
                 self._health.enter_graceful_shutdown()
                 server.stop(_GRACE_SECONDS).wait()
 
-    def announce_model(self) -> None:
-        self._health.set(SCORING, health_pb2.HealthCheckResponse.SERVING)
+    def report_scoring(self, *, serving: bool) -> None:
+        states = health_pb2.HealthCheckResponse
+        self._health.set(SCORING, states.SERVING if serving else states.NOT_SERVING)
