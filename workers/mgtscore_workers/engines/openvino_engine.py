@@ -6,6 +6,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
+
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
@@ -38,6 +40,8 @@ class OpenVinoEngine:
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(device.lanes):
             self._idle.put(compiled.create_infer_request())
+        # OpenVINO's bindings set themselves up on first use, and deadlock if two threads do so.
+        self.run(*np.ones((2, 1, self.length_step), np.int64))
 
     def run(self, ids: Matrix, mask: Matrix) -> Logits:
         request = self._idle.get()
