@@ -34,6 +34,8 @@ def ray_cluster(address: str) -> Iterator[None]:
     os.environ.update(_NO_REPORTS)
     # Otherwise a late call would start another Ray, with Ray's own open defaults.
     os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
+    # The shards of a cancelled job end in errors that nobody waits for.
+    os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"
     # Under `uv run`, Ray would copy the working folder to every worker.
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     # Ray prints its workers' notes on standard output, which is for data.

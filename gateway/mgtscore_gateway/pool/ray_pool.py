@@ -45,6 +45,7 @@ class RayPool:
         plan = plan_actors(_nodes(), encoders, preparers)
         self.has_cache = redis_url is not None
         self.capacity = _SHARDS_PER_PREPARER * max(len(plan.preparers), len(plan.encoders))
+        self._shards_per_preparer = -(-self.capacity // len(plan.preparers))
         self._encoders = [
             self._start(EncoderActor, reservation, options, device)
             for device, reservation in plan.encoders
@@ -70,7 +71,8 @@ class RayPool:
     def score_shard(self, shard: Shard) -> Tally:
         call = self._loaded()
         with self._least_busy() as preparer, _explained():
-            tally: Tally = self._get(preparer.score_shard.remote(call, shard))
+            method = preparer.score_shard.options(concurrency_group="shards")
+            tally: Tally = self._get(method.remote(call, shard))
         return tally
 
     def end(self, run_id: str) -> None:
@@ -87,8 +89,10 @@ class RayPool:
             self._counting.wait_for(lambda: not any(self._open_calls.values()))
 
     def _start(self, actor: type, reservation: Reservation, *arguments: object) -> Any:
+        # Ray takes its threads in turn, and each keeps the memory of its largest call.
+        few_threads: dict[str, Any] = {"concurrency_groups": {"shards": self._shards_per_preparer}}
         return (
-            ray.remote(actor)
+            ray.remote(**few_threads)(actor)
             .options(
                 num_cpus=reservation.cpus,
                 num_gpus=reservation.gpus,
