@@ -15,6 +15,8 @@ class Manifest(msgspec.Struct, forbid_unknown_fields=True):
     """The profile that the model was trained with."""
     machine_label: str | None = None
     human_label: str | None = None
+    languages: list[str] | None = None
+    """The ISO 639 codes of those that it was trained on. None claims nothing."""
 
 
 def read_manifest(checkpoint: Checkpoint) -> Manifest:
