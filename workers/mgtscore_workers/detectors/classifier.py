@@ -37,6 +37,7 @@ class Classifier:
             named.human_label,
             multi_label=checkpoint.config.get("problem_type") == "multi_label_classification",
         )
+        self.score_version = hashlib.sha256(repr(self._polarity).encode()).hexdigest()[:16]
         self._profile = options.preprocess or manifest.preprocess
         self._max_windows = options.max_windows
         self._tokenizer = WindowTokenizer(checkpoint)

@@ -30,6 +30,8 @@ class Detector(Protocol):
 
     checkpoint: Checkpoint
     window_tokens: int
+    score_version: str
+    """A hash of all that turns an encoding into a score, which the fingerprint leaves out."""
 
     def describe(self, engine_name: str, precision: str) -> ModelInfo: ...
 
