@@ -1,0 +1,1 @@
+"""RAID's eleven attacks, for training a detector and for testing one."""
