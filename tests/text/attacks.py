@@ -1,5 +1,4 @@
-# ruff: noqa: RUF001
-"""Attacks like RAID's and PAN's, seeded so that a failure repeats."""
+"""Attacks like RAID's and PAN's, seeded: the profiles' pinned digests rest on their output."""
 
 import random
 import re
@@ -8,8 +7,10 @@ from functools import cache
 
 from confusable_homoglyphs.confusables import confusables_data
 
-CYRILLIC = dict(zip("aceiopxyABCEHIKMOPTX", "асеіорхуАВСЕНІКМОРТХ", strict=True))
-GREEK = dict(zip("oABEHIKMNOPTXZ", "οΑΒΕΗΙΚΜΝΟΡΤΧΖ", strict=True))
+from mgtscore_workers.attacks import rules
+
+CYRILLIC = rules.CYRILLIC
+GREEK = rules.GREEK | {"o": "\u03bf"}
 
 
 def swap(text, *alphabets):
