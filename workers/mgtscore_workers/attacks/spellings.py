@@ -60,5 +60,5 @@ def _british() -> tuple[dict[str, str], re.Pattern[str]]:
 def _codespell(name: str) -> Iterator[tuple[str, str]]:
     """The unambiguous one-word entries of a codespell dictionary. Its code is never imported."""
     listing = distribution("codespell").locate_file(f"codespell_lib/data/{name}")
-    for entry in re.finditer(r"^([a-z]+)->([a-z]+)$", listing.read_text("utf-8"), re.MULTILINE):
+    for entry in re.finditer(r"^([a-z]+)->([a-z]+)$", listing.read_bytes().decode(), re.MULTILINE):
         yield entry[1], entry[2]
