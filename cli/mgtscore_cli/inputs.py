@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mgtscore.corpus import Corpus, ReadOptions
+from mgtscore.records import ModelInfo
 from mgtscore_cli.options import picked
 
 log = logging.getLogger(__name__)
@@ -17,3 +18,13 @@ def open_corpus(files: Sequence[str], options: Mapping[str, Any]) -> Corpus:
             "Skipping %d files that aren't corpus files, such as %s.", len(skipped), skipped[0]
         )
     return corpus
+
+
+def keep_groups(corpus: Corpus, model: ModelInfo) -> None:
+    """Have the corpus read the column that picks the model's thresholds, if one does."""
+    if by := model.threshold_by:
+        corpus.keep(by)
+        if (first := next(iter(corpus), None)) is not None and by not in first.schema.names:
+            log.warning(
+                "The thresholds go by the column %r. Rows without it get the highest of them.", by
+            )

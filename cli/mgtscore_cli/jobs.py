@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mgtscore_cli.options import DEFAULT_PORT, output_option, picked, reading_options
+from mgtscore_cli.options import DEFAULT_PORT, fpr_option, output_option, picked, reading_options
 
 if TYPE_CHECKING:
     from mgtscore import Client
@@ -46,22 +46,29 @@ def jobs() -> None:
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--on-server", is_flag=True, help="The files are the server's, under a --data-root.")
 @click.option("--request-id", default="", metavar="ID", help="One ID never makes two jobs.")
+@fpr_option("the server's")
 @reading_options
 @_connected
 def submit(
-    client: "Client", files: tuple[str, ...], on_server: bool, request_id: str, **options: Any
+    client: "Client",
+    files: tuple[str, ...],
+    on_server: bool,
+    request_id: str,
+    fpr: float | None,
+    **options: Any,
 ) -> None:
     """Upload files as a job, and print its id."""
     from mgtscore import ReadOptions
-    from mgtscore_cli.inputs import open_corpus
+    from mgtscore_cli.inputs import keep_groups, open_corpus
     from mgtscore_cli.progress import uploading
 
     if on_server:
-        job = client.submit_uri(files, picked(ReadOptions, options), request_id=request_id)
+        job = client.submit_uri(files, picked(ReadOptions, options), fpr=fpr, request_id=request_id)
     else:
         corpus = open_corpus(files, options)
+        keep_groups(corpus, client.info().model)
         with uploading(lambda: corpus.fraction_read):
-            job = client.submit(corpus, request_id=request_id)
+            job = client.submit(corpus, fpr=fpr, request_id=request_id)
     click.echo(job.id)
 
 

@@ -9,6 +9,7 @@ import click
 from mgtscore import __version__
 from mgtscore.errors import InputError, MgtscoreError, ModelError
 from mgtscore_cli.attack import attack
+from mgtscore_cli.calibrate import calibrate
 from mgtscore_cli.evaluate import evaluate
 from mgtscore_cli.jobs import jobs
 from mgtscore_cli.score import score
@@ -41,7 +42,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[attack, evaluate, jobs, score, serve],
+    commands=[attack, calibrate, evaluate, jobs, score, serve],
     context_settings={"max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from mgtscore.rates import DEFAULT_FPR, checked_fpr
 from mgtscore_workers.options import DEFAULT_MODEL, PRECISIONS, PROFILES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -97,6 +98,33 @@ scoring_options = _together(
         type=click.Path(file_okay=False, path_type=Path),
         metavar="DIR",
         help="Keep jobs in this folder, which every Ray node must see.",
+    ),
+)
+
+
+def fpr_option(default: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--fpr",
+        type=float,
+        metavar="RATE",
+        callback=lambda context, option, rate: checked_fpr(rate),
+        help=f"The share of human texts that may be called machine.  [default: {default}]",
+    )
+
+
+verdict_options = _together(
+    fpr_option(f"the thresholds' own, or {DEFAULT_FPR}"),
+    click.option(
+        "--thresholds",
+        type=click.Path(exists=True, dir_okay=False),
+        metavar="FILE",
+        help="Judge by this file from `mgtscore calibrate`.  [default: the model's own]",
+    ),
+    click.option(
+        "--skip-other-languages",
+        is_flag=True,
+        default=None,
+        help="Don't score the texts that are undecided for their language.",
     ),
 )
 

@@ -10,7 +10,8 @@ from rich.live import Live
 from rich.progress import BarColumn, Progress, TextColumn
 
 from mgtscore.errors import InputError
-from mgtscore.records import JobStatus
+from mgtscore.rates import percent
+from mgtscore.records import JobStatus, ModelInfo
 
 # Without a terminal, a line now and then takes the bar's place.
 _LOG_SECONDS = 30
@@ -55,13 +56,13 @@ def uploading(fraction_read: Callable[[], float]) -> Live:
 
 
 def summarise(status: JobStatus, seconds: float | None = None) -> None:
-    """Also raises if no row has a score, which no script should take for a success."""
+    """Also raises if every row has an error, which no script should take for a success."""
     tally, model = status.tally, status.model
-    scored = tally.documents - tally.errors
+    judged = tally.documents - tally.errors
     pace = f" in {seconds:,.1f} s ({tally.documents / seconds:,.1f}/s)" if seconds else ""
-    human = scored - tally.machine - tally.undecided
+    human = judged - tally.machine - tally.undecided
     lines = [
-        f"Scored {scored:,} of {tally.documents:,} documents{pace}.",
+        f"Scored {judged - tally.skipped:,} of {tally.documents:,} documents{pace}.",
         f"  verdicts  {tally.machine:,} machine, {human:,} human, {tally.undecided:,} undecided",
         f"  work      {tally.encoded:,} encoded ({tally.tokens:,} tokens), "
         f"{tally.cache_hits:,} cache hits, {tally.duplicates:,} duplicates",
@@ -70,11 +71,25 @@ def summarise(status: JobStatus, seconds: float | None = None) -> None:
         lines.append(
             f"  model     {model.name} ({model.preprocess}, {model.engine}, {model.precision})"
         )
+        lines.append(f"  threshold {_threshold(model)}")
+    if tally.skipped:
+        lines.append(f"  skipped   {tally.skipped:,} in other languages: undecided, with no score")
     if tally.errors:
         lines.append(f"  errors    {tally.errors:,} without a score: see the `error` column")
     click.echo("\n".join(lines), err=True)
-    if tally.errors and not scored:
+    if tally.errors and not judged:
         raise InputError("No row could be scored.", "See the `error` column, and --text-column.")
+
+
+def _threshold(model: ModelInfo) -> str:
+    if model.fpr is None:
+        return f"{model.threshold:g}, which promises no rate: see `mgtscore calibrate`"
+    rate = f"a false-positive rate of {percent(model.fpr)}"
+    if model.threshold_by:
+        return f"one for each {model.threshold_by} ({model.threshold:.6g} overall), for {rate}"
+    if model.threshold == 1:
+        return f"1, which no score exceeds: no lower one is known to keep {rate}"
+    return f"{model.threshold:.6g}, for {rate}"
 
 
 def _total(status: JobStatus, fraction_read: Callable[[], float] | None) -> int | None:

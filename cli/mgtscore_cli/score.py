@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from mgtscore.errors import MgtscoreError
-from mgtscore_cli.options import output_option, reading_options, scoring_options
+from mgtscore_cli.options import output_option, reading_options, scoring_options, verdict_options
 
 if TYPE_CHECKING:
     from mgtscore.corpus import Corpus
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @output_option
 @click.option("--server", metavar="HOST:PORT", help="Score on this server, with its model.")
 @scoring_options
+@verdict_options
 @reading_options
 def score(files: tuple[str, ...], output: str, server: str | None, **options: Any) -> None:
     """Score every row of the files or folders, and write the results in input order.
@@ -33,7 +34,7 @@ def score(files: tuple[str, ...], output: str, server: str | None, **options: An
     check_output(output, corpus.files)
     if server is not None:
         _refuse_the_servers_options(corpus, options)
-        _score_on(server, corpus, output)
+        _score_on(server, corpus, output, options["fpr"])
     else:
         from mgtscore.installation import require_cluster_extra
 
@@ -45,21 +46,23 @@ def score(files: tuple[str, ...], output: str, server: str | None, **options: An
 
 def _refuse_the_servers_options(corpus: "Corpus", options: dict[str, Any]) -> None:
     context = click.get_current_context()
-    for name in options.keys() - vars(corpus.options):
+    for name in options.keys() - {"fpr", *vars(corpus.options)}:
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
             raise click.UsageError(
                 f"--{name.replace('_', '-')} is the server's choice: give it to `mgtscore serve`."
             )
 
 
-def _score_on(server: str, corpus: "Corpus", output: str) -> None:
+def _score_on(server: str, corpus: "Corpus", output: str, fpr: float | None) -> None:
     from mgtscore import Client
+    from mgtscore_cli.inputs import keep_groups
     from mgtscore_cli.progress import follow, summarise, uploading
 
     with Client(server) as client:
+        keep_groups(corpus, client.info().model)
         started = time.monotonic()
         with uploading(lambda: corpus.fraction_read):
-            job = client.submit(corpus)
+            job = client.submit(corpus, fpr=fpr)
         try:
             status = follow(job.watch())
             job.save(output)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from mgtscore_cli.options import DEFAULT_PORT, scoring_options
+from mgtscore_cli.options import DEFAULT_PORT, scoring_options, verdict_options
 
 
 @click.command()
@@ -33,6 +33,7 @@ from mgtscore_cli.options import DEFAULT_PORT, scoring_options
 )
 @click.option("--private", type=Path, hidden=True, help="The SDK's own server, in this folder.")
 @scoring_options
+@verdict_options
 def serve(host: str, port: int, insecure: bool, private: Path | None, **options: Any) -> None:
     """Serve the gRPC API, and print its address once the model answers.
 

@@ -11,3 +11,10 @@ def require_cluster_extra() -> None:
             "This installation only talks to servers: it can't score by itself.",
             "Give a server's address (--server), or install mgtscore with its [cluster] extra.",
         )
+
+
+def require_train_extra() -> None:
+    if not all(map(find_spec, ["matplotlib", "peft", "ray", "sklearn"])):
+        raise UnavailableError(
+            "This installation can't train.", "Install mgtscore with its [train] extra."
+        )

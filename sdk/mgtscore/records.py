@@ -3,6 +3,7 @@
 from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from operator import attrgetter
 from typing import Literal
 
 from mgtscore.errors import JobError
@@ -16,7 +17,7 @@ class Result:
 
     id: str
     score: float | None = None
-    """From 0 to 1; higher means machine."""
+    """From 0 to 1; higher means machine. None also where a text's language was skipped."""
     verdict: Verdict | None = None
     reason: str | None = None
     """Why the verdict is undecided."""
@@ -34,7 +35,7 @@ class Result:
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """A model, with every setting that decides its scores."""
+    """A model, with every setting that decides its scores and verdicts."""
 
     name: str
     machine_label: str
@@ -46,9 +47,23 @@ class ModelInfo:
     """0 means all."""
     fingerprint: str
     """A hash of all that can change the encoder's output."""
+    score_version: str = ""
+    """A hash of all that decides a score, but for the engine and the precision."""
+    verdict_version: str = ""
+    """A hash of all that turns a score into a verdict, but for the rate."""
+    fpr: float | None = None
+    """The false-positive rate of its verdicts. None for a model without thresholds."""
+    threshold: float = 0.5
+    """A higher score is called machine. It is 1 if too few human texts support the rate."""
+    threshold_by: str = ""
+    """The input's column that picks each row's own threshold, if one does."""
+    languages: tuple[str, ...] = ()
+    """The ISO 639 codes of those that it judges. Empty if it doesn't say."""
 
     def scores_like(self, other: "ModelInfo") -> bool:
-        return (self.fingerprint, self.machine_label) == (other.fingerprint, other.machine_label)
+        """Whether both give the same scores and, at any one rate, the same verdicts."""
+        versions = attrgetter("fingerprint", "machine_label", "score_version", "verdict_version")
+        return bool(versions(self) == versions(other))
 
 
 @dataclass(frozen=True)
@@ -63,7 +78,7 @@ class ServerInfo:
 
 @dataclass(frozen=True)
 class Tally:
-    """Counts of finished rows: documents = errors + cache_hits + duplicates + encoded."""
+    """Counts of finished rows: documents = errors + skipped + cache_hits + duplicates + encoded."""
 
     documents: int = 0
     errors: int = 0
@@ -75,6 +90,8 @@ class Tally:
     """Those that went through the model."""
     machine: int = 0
     undecided: int = 0
+    skipped: int = 0
+    """Undecided rows in other languages, which were not scored."""
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*map(sum, zip(astuple(self), astuple(other), strict=True)))
@@ -99,6 +116,8 @@ class JobStatus:
     tally: Tally = Tally()
     model: ModelInfo | None = None
     error: str = ""
+    fpr: float | None = None
+    """The rate that was asked for, if one was. `model` has the one in use."""
 
     def require_success(self) -> None:
         """Raise a JobError that says why, unless the job has succeeded."""

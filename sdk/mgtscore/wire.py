@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from mgtscore.corpus import DOCUMENT_SCHEMA
+from mgtscore.corpus import DOCUMENT_SCHEMA, groups_of
 from mgtscore.errors import InputError
 from mgtscore.limits import MAX_MESSAGE_BYTES
+from mgtscore.rates import checked_fpr
 from mgtscore.records import JobState, JobStatus, ModelInfo, Result, ServerInfo, Tally, Verdict
 from mgtscore.results import FACTOR_SCHEMA, RESULT_SCHEMA
 from mgtscore.v1 import jobs_pb2, scoring_pb2
@@ -27,22 +28,29 @@ _STATE_PREFIX = "JOB_STATE_"
 _Flat = TypeVar("_Flat", ModelInfo, Tally)
 
 
-def document_messages(batch: pa.RecordBatch) -> Iterator[scoring_pb2.Document]:
-    for name, text in zip(batch["id"].to_pylist(), batch["text"].to_pylist(), strict=True):
-        yield scoring_pb2.Document(id=name, text=text)
+def document_messages(batch: pa.RecordBatch, by: str) -> Iterator[scoring_pb2.Document]:
+    """`by` is the model's `threshold_by`."""
+    columns = batch["id"].to_pylist(), batch["text"].to_pylist(), groups_of(batch, by)
+    for name, text, group in zip(*columns, strict=True):
+        yield scoring_pb2.Document(id=name, text=text, group=group or "")
 
 
-def documents_from(messages: Iterable[scoring_pb2.Document]) -> pa.RecordBatch:
-    rows = [{"id": document.id, "text": document.text} for document in messages]
-    return pa.RecordBatch.from_pylist(rows, DOCUMENT_SCHEMA)
+def documents_from(messages: Iterable[scoring_pb2.Document], by: str) -> pa.RecordBatch:
+    rows = [{"id": document.id, "text": document.text, by: document.group} for document in messages]
+    schema = DOCUMENT_SCHEMA.append(pa.field(by, pa.string())) if by else DOCUMENT_SCHEMA
+    return pa.RecordBatch.from_pylist(rows, schema)
+
+
+def fpr_of(request: Any) -> float | None:
+    return checked_fpr(_value(request, "fpr"))
 
 
 def result_messages(batch: pa.RecordBatch) -> Iterator[scoring_pb2.Result]:
     for row in batch.select(RESULT_SCHEMA.names).to_pylist():
         factors = {name: row.pop(name) for name in FACTOR_SCHEMA.names}
-        if row["error"] is None:
+        if row["score"] is not None:
             row["factors"] = scoring_pb2.Factors(**factors)
-            row["verdict"] = _VERDICT_NUMBERS[row["verdict"]]
+        row["verdict"] = _VERDICT_NUMBERS.get(row["verdict"])
         yield scoring_pb2.Result(**row)
 
 
@@ -51,6 +59,8 @@ def results_from(messages: Iterable[scoring_pb2.Result], sent: pa.RecordBatch) -
     for result, labels in zip(messages, sent.drop_columns(["id", "text"]).to_pylist(), strict=True):
         if error := labels.pop("error") or result.error:
             yield Result(result.id, error=error, labels=labels)
+        elif not result.HasField("score"):
+            yield Result(result.id, verdict="undecided", reason=result.reason, labels=labels)
         else:
             yield Result(
                 result.id,
@@ -98,11 +108,20 @@ def status_from(job: jobs_pb2.Job) -> JobStatus:
         tally=_flat(Tally, job.tally),
         model=_flat(ModelInfo, job.model) if job.HasField("model") else None,
         error=job.error,
+        fpr=_value(job, "fpr"),
     )
 
 
 def _flat(record: type[_Flat], message: Any) -> _Flat:
-    return record(**{field.name: getattr(message, field.name) for field in fields(record)})
+    return record(**{field.name: _value(message, field.name) for field in fields(record)})
+
+
+def _value(message: Any, name: str) -> Any:
+    """A tuple for a repeated field, and None for an optional one that is absent."""
+    field, value = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
+    if field.is_repeated:
+        return tuple(value)
+    return None if field.has_presence and not message.HasField(name) else value
 
 
 def arrow_bytes(batch: pa.RecordBatch) -> bytes:

@@ -112,7 +112,7 @@ def test_checked_makes_text_and_error_exclude_each_other():
         (replaced("id", [1, 2]), "no string column 'id'"),
         (replaced("id", ["a", None]), "without an id"),
         (replaced("text", pa.array([b"\xff", b""]).view(pa.string())), "not valid Arrow"),
-        (replaced("score", [1.0, 0.0]), "unknown column 'score'"),
+        (replaced("score", [1.0, 0.0]), "result column 'score'"),
         (replaced("label", [[1], [0]]), "scalar"),
         (GOOD.append_column("label", GOOD["label"]), "two columns"),
     ],

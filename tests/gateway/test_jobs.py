@@ -5,12 +5,19 @@ from threading import Event
 import pyarrow as pa
 import pytest
 
+import tiny_models
 from commands import eventually
 from mgtscore.corpus import documents
 from mgtscore.errors import InputError, JobError, NotFoundError
 from mgtscore.records import JobState
 from mgtscore_gateway.jobs.manager import Jobs
 from mgtscore_gateway.jobs.results import result_batches
+from mgtscore_workers.detectors.thresholds import (
+    THRESHOLDS_FILE,
+    Tail,
+    Thresholds,
+    write_thresholds,
+)
 from mgtscore_workers.store import Store
 from scoring import local_pool, scores, texts
 
@@ -67,7 +74,8 @@ def test_equal_inputs_are_encoded_once_without_redis(store, pool, model):
     assert (status.tally.encoded, status.tally.duplicates) == (1500, 1500)
     assert table["id"].to_pylist() == [str(row) for row in range(3000)]
     assert table["score"].to_pylist() == pytest.approx(scores(model, TEXTS) * 2, abs=1e-6)
-    assert json.loads(table.schema.metadata[b"mgtscore"])["model"] == vars(pool.model())
+    recorded = json.loads(table.schema.metadata[b"mgtscore"])["model"]
+    assert recorded == vars(pool.model()) | {"languages": []}
     assert store.names(f"{status.id}/input") == []
 
 
@@ -101,6 +109,31 @@ def test_a_job_never_mixes_two_models_and_goes_on_with_its_own(halfway, store, p
         mended.resume()
         status = ended(mended, job_id)
     assert (status.state, status.error, status.tally.documents) == ("succeeded", "", len(TEXTS))
+
+
+def test_a_resumed_job_keeps_its_rate_and_refuses_other_thresholds(store, tmp_path):
+    def calibrate(count):
+        write_thresholds(model / THRESHOLDS_FILE, Thresholds(Tail.of(scores(model, TEXTS[:count]))))
+
+    model = tiny_models.save(tmp_path / "model")
+    calibrate(200)
+    with local_pool(model, fpr=0.4) as pool:
+        gated, began_with = Gated(pool), pool.model()
+        with closing(Jobs(store, gated)) as jobs:
+            job = jobs.submit(documents(TEXTS), "texts")
+            eventually(lambda: len(gated.asked) == 2 + pool.capacity)
+    gated.open.set()
+    calibrate(150)
+    with local_pool(model, fpr=0.4) as pool, closing(Jobs(store, pool)) as jobs:
+        jobs.resume()
+        assert "thresholds or settings have changed" in ended(jobs, job.id).error
+    calibrate(200)
+    with local_pool(model, fpr=0.02) as pool, closing(Jobs(store, pool)) as jobs:
+        jobs.resume()
+        assert ended(jobs, job.id).model == began_with
+        rows = [row for row in results(jobs, job.id).to_pylist() if not row["reason"]]
+    assert len(rows) > 100
+    assert all((r["verdict"] == "machine") == (r["score"] > began_with.threshold) for r in rows)
 
 
 def test_a_second_gateway_leaves_a_running_job_alone_but_can_cancel_it(halfway, store, pool):

@@ -17,6 +17,9 @@ from mgtscore.errors import ModelError
 from mgtscore.records import ModelInfo, Tally
 from mgtscore_workers.cache.redis_cache import RedisCache
 from mgtscore_workers.detectors import Detector, load_detector
+from mgtscore_workers.detectors.judge import Judge
+from mgtscore_workers.detectors.judge_loading import load_judge
+from mgtscore_workers.detectors.thresholds import Thresholds
 from mgtscore_workers.encoder import Encoded, Encoder
 from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.tokenizer import Tokenized
@@ -35,21 +38,25 @@ class Call:
 
 
 class EncoderActor:
-    def __init__(self, options: ModelOptions, device: Device) -> None:
+    def __init__(
+        self, options: ModelOptions, thresholds: Thresholds | None, device: Device
+    ) -> None:
         self._options = options
+        self._thresholds = thresholds
         self._device = device
         # Ray passes this on to the gateway, whose user wonders why a first start takes long.
         logging.basicConfig(format="%(message)s")
         logging.getLogger(__package__).setLevel(logging.INFO)
         self._encoder: Encoder | None = None
+        self._judge: Judge
         self._lock = Lock()
 
-    def load(self, agreed: ModelInfo | None) -> ModelInfo:
+    def load(self, agreed: ModelInfo | None) -> tuple[ModelInfo, Judge]:
         """The first encoder settles the model. The others prove that they have the same."""
         encoder = self._loaded(agreed)
         with _naming_host():
             encoder.lanes()
-        return encoder.info
+        return self._judge.describe(encoder.info), self._judge
 
     def encode(
         self, model: ModelInfo, keys: list[bytes], documents: list[Tokenized], run_id: str | None
@@ -64,8 +71,9 @@ class EncoderActor:
         with self._lock, _naming_host():
             if self._encoder is None:
                 detector = load_detector(self._options)
+                self._judge = load_judge(detector, self._options, self._thresholds)
                 if agreed:
-                    _require_same(detector, agreed)
+                    _require_same(detector, self._judge, agreed)
                     precision = agreed.precision
                 else:
                     precision = resolve_precision(self._options.precision, detector, self._device)
@@ -74,8 +82,11 @@ class EncoderActor:
 
 
 class PreparerActor:
-    def __init__(self, options: ModelOptions, redis_url: str | None) -> None:
+    def __init__(
+        self, options: ModelOptions, thresholds: Thresholds | None, redis_url: str | None
+    ) -> None:
         self._options = options
+        self._thresholds = thresholds
         self._cache = RedisCache(redis_url) if redis_url else None
         self._pipeline: Pipeline | None = None
         self._lock = Lock()
@@ -83,8 +94,8 @@ class PreparerActor:
     def load(self, model: ModelInfo) -> None:
         self._loaded(model)
 
-    def score(self, call: Call, documents: pa.RecordBatch) -> pa.RecordBatch:
-        return self._loaded(call.model).score(documents, partial(_encode, call, None)).results
+    def score(self, call: Call, documents: pa.RecordBatch, fpr: float | None) -> pa.RecordBatch:
+        return self._loaded(call.model).score(documents, partial(_encode, call, None), fpr).results
 
     def score_shard(self, call: Call, shard: Shard) -> Tally:
         return score_shard(shard, self._loaded(call.model), partial(_encode, call, shard.run_id))
@@ -93,8 +104,9 @@ class PreparerActor:
         with self._lock, _naming_host():
             if self._pipeline is None:
                 detector = load_detector(self._options)
-                _require_same(detector, model)
-                self._pipeline = Pipeline(detector, model.fingerprint, self._cache)
+                judge = load_judge(detector, self._options, self._thresholds)
+                _require_same(detector, judge, model)
+                self._pipeline = Pipeline(detector, judge, model.fingerprint, self._cache)
             return self._pipeline
 
 
@@ -115,10 +127,11 @@ def _encode(
     return [answers[key] for key in keys]
 
 
-def _require_same(detector: Detector, agreed: ModelInfo) -> None:
-    if not detector.describe(agreed.engine, agreed.precision).scores_like(agreed):
+def _require_same(detector: Detector, judge: Judge, agreed: ModelInfo) -> None:
+    if not judge.describe(detector.describe(agreed.engine, agreed.precision)).scores_like(agreed):
         raise ModelError(
-            f"Its copy of {agreed.name}, or of the text libraries, differs from the others'.",
+            f"Its copy of {agreed.name}, of its thresholds or of the text libraries differs "
+            "from the others'.",
             "Give every node the same files and versions, and restart the gateway.",
         )
 

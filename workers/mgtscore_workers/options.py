@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+SHIPPED_MODEL = "mgtscore:english"
 DEFAULT_MODEL = "openai-community/roberta-base-openai-detector"
 PROFILES = ("none", "repair", "canonical", "paper")
 PRECISIONS = ("auto", "fp32", "int8", "bf16", "fp16")
@@ -17,3 +18,10 @@ class ModelOptions:
     """0 reads every window."""
     machine_label: str | None = None
     human_label: str | None = None
+    fpr: float | None = None
+    """None takes the thresholds' own rate, or 1%."""
+    thresholds: str | None = None
+    """A file from `mgtscore calibrate`, in place of the model's own."""
+    own_thresholds: bool = True
+    """False while new ones are made, which the old must neither shape nor prevent."""
+    skip_other_languages: bool = False

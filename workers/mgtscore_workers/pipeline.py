@@ -12,6 +12,7 @@ from mgtscore.records import Tally
 from mgtscore.results import RESULT_SCHEMA
 from mgtscore_workers.detectors import Detector
 from mgtscore_workers.detectors.detector import Encoding
+from mgtscore_workers.detectors.judge import Judge
 from mgtscore_workers.encoder import Encoded
 from mgtscore_workers.engines.tokenizer import Tokenized
 
@@ -33,16 +34,24 @@ class Scored(NamedTuple):
 
 
 class Pipeline:
-    def __init__(self, detector: Detector, fingerprint: str, cache: Cache | None) -> None:
+    def __init__(
+        self, detector: Detector, judge: Judge, fingerprint: str, cache: Cache | None
+    ) -> None:
         self._detector = detector
+        self._judge = judge
         self._fingerprint = fingerprint.encode()
         self._cache = cache
 
-    def score(self, documents: pa.RecordBatch, encode: Encode) -> Scored:
+    def score(self, documents: pa.RecordBatch, encode: Encode, fpr: float | None) -> Scored:
         """One result row for each document, in order."""
         texts = documents["text"].fill_null("").to_pylist()
         prepared = self._detector.prepare(texts)
-        keys = [self._key(each.input) for each in prepared]
+        doubts = self._judge.doubts(texts, prepared)
+        skipped = list(map(self._judge.skips, doubts))
+        keys = [
+            b"" if skip else self._key(each.input)
+            for each, skip in zip(prepared, skipped, strict=True)
+        ]
         inputs = {key: each.input for key, each in zip(keys, prepared, strict=True) if key}
         cached = self._cache.get(list(inputs)) if self._cache and inputs else {}
         missed = {key: text for key, text in inputs.items() if key not in cached}
@@ -53,15 +62,19 @@ class Pipeline:
         scored = self._detector.finish(
             [prepared[row] for row in rows], [encodings[keys[row]] for row in rows]
         )
+        scored = _spread(scored, [key in encodings for key in keys])
+        judged = self._judge.verdicts(documents, scored["score"].to_pylist(), doubts, fpr)
+        verdicts = judged["verdict"].to_pylist()
+        known_errors = documents["error"].to_pylist()
         errors = [
-            None if key in encodings else known or _why_unread(text)
-            for key, text, known in zip(keys, texts, documents["error"].to_pylist(), strict=True)
+            None if verdict else known or _why_unread(text)
+            for verdict, text, known in zip(verdicts, texts, known_errors, strict=True)
         ]
         hits = sum(key in cached for key in keys)
-        verdicts = scored["verdict"].to_pylist()
         tally = Tally(
             documents=len(keys),
-            errors=len(keys) - len(rows),
+            errors=verdicts.count(None),
+            skipped=sum(skipped),
             cache_hits=hits,
             duplicates=len(rows) - hits - len(new_tokens),
             encoded=len(new_tokens),
@@ -69,7 +82,7 @@ class Pipeline:
             machine=verdicts.count("machine"),
             undecided=verdicts.count("undecided"),
         )
-        return Scored(_results(documents, scored, pa.array(errors, pa.string())), tally)
+        return Scored(_results(documents, scored, judged, pa.array(errors, pa.string())), tally)
 
     def _key(self, model_input: str) -> bytes:
         """Empty for an input that isn't worth reading."""
@@ -101,12 +114,20 @@ def _why_unread(text: str) -> str:
     return "The text is empty."
 
 
-def _results(documents: pa.RecordBatch, scored: pa.RecordBatch, errors: pa.Array) -> pa.RecordBatch:
-    """Spreads the scored rows among those with errors, and adds the input's labels."""
-    has_score = errors.is_null()
-    positions = pc.subtract(pc.cumulative_sum(has_score.cast(pa.int64())), 1)
-    spread = scored.take(pc.if_else(has_score, positions, None))
-    own = {"id": documents["id"], "error": errors}
-    columns = {name: own[name] if name in own else spread[name] for name in RESULT_SCHEMA.names}
-    labels = documents.drop_columns(DOCUMENT_SCHEMA.names)
-    return pa.record_batch(columns | dict(zip(labels.schema.names, labels.columns, strict=True)))
+def _spread(scored: pa.RecordBatch, has_score: list[bool]) -> pa.RecordBatch:
+    """The scored rows in their places, with nulls between them."""
+    mask = pa.array(has_score, pa.bool_())
+    positions = pc.subtract(pc.cumulative_sum(mask.cast(pa.int64())), 1)
+    return scored.take(pc.if_else(mask, positions, None))
+
+
+def _results(
+    documents: pa.RecordBatch, scored: pa.RecordBatch, judged: pa.RecordBatch, errors: pa.Array
+) -> pa.RecordBatch:
+    found = _columns(scored) | _columns(judged) | {"id": documents["id"], "error": errors}
+    labels = _columns(documents.drop_columns(DOCUMENT_SCHEMA.names))
+    return pa.record_batch({name: found[name] for name in RESULT_SCHEMA.names} | labels)
+
+
+def _columns(batch: pa.RecordBatch) -> dict[str, pa.Array]:
+    return dict(zip(batch.schema.names, batch.columns, strict=True))

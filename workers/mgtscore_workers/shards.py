@@ -23,13 +23,14 @@ class Shard:
     store: str
     input: str
     output: str
+    fpr: float | None
 
 
 def score_shard(shard: Shard, pipeline: Pipeline, encode: Encode) -> Tally:
     """Safe to repeat: the same input gives the same file."""
     store = _open_store(shard.store)
     try:
-        results, tally = pipeline.score(store.read_batch(shard.input), encode)
+        results, tally = pipeline.score(store.read_batch(shard.input), encode, shard.fpr)
         metadata = {_TALLY_KEY: msgspec.json.encode(tally)}
         store.write_batch(shard.output, results.replace_schema_metadata(metadata))
     except FileNotFoundError:

@@ -88,9 +88,9 @@ class JobFolder:
         except FileNotFoundError:
             return None
 
-    def shard(self, index: int, run_id: str) -> Shard:
-        names = (self._shard_name(part, index) for part in ("input", "results"))
-        return Shard(run_id, self._store.location, *names)
+    def shard(self, index: int, run_id: str, fpr: float | None) -> Shard:
+        texts, results = (self._shard_name(part, index) for part in ("input", "results"))
+        return Shard(run_id, self._store.location, texts, results, fpr)
 
     def finished_shards(self) -> dict[int, Tally]:
         indices = [int(name.split(".")[0]) for name in self._store.names(f"{self.id}/results")]

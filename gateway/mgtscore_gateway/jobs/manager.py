@@ -46,9 +46,12 @@ class Jobs:
         source: str,
         request_id: str = "",
         *,
+        fpr: float | None = None,
         in_background: bool = False,
     ) -> JobStatus:
         """Make a job, unless the request has made one. Returns when the input has been read."""
+        if fpr is not None:
+            self._workers.model(fpr)  # A rate that can't be kept makes no job.
         name = (
             hashlib.sha256(request_id.encode()).hexdigest() if request_id else secrets.token_hex()
         )
@@ -65,7 +68,7 @@ class Jobs:
                 return earlier
             raise JobError(f"Job {folder.id} is still being uploaded.", "Try again shortly.")
         # There is no such job, or only an attempt that lost its input.
-        status = JobStatus(folder.id, source[:_LONGEST_SOURCE], datetime.now(UTC))
+        status = JobStatus(folder.id, source[:_LONGEST_SOURCE], datetime.now(UTC), fpr=fpr)
         folder.start_afresh(status)
         run = self._run(folder, status, claim)
         if in_background:

@@ -125,21 +125,23 @@ class Run:
         with suppress(Exception), self._failing_the_job():
             if self.is_over:
                 return
-            self._pin(self._workers.model())
-            tally = self._workers.score_shard(self._folder.shard(index, self._id))
+            model = self._pin(self._workers.model(self.status.fpr))
+            tally = self._workers.score_shard(self._folder.shard(index, self._id, model.fpr))
             with self._lock:
                 self._in_flight -= 1
                 self._advance(tally=self.status.tally + tally)
 
-    def _pin(self, model: ModelInfo) -> None:
+    def _pin(self, model: ModelInfo) -> ModelInfo:
+        """The model that the job began with. Its rate stays, whatever the default has become."""
         with self._lock:
             if self.status.model is None:
                 self._advance(model=model)
             elif not model.scores_like(self.status.model):
                 raise ModelError(
-                    "The server's model or settings have changed since the job began.",
-                    "Submit it again: two models' scores are never mixed.",
+                    "The server's model, thresholds or settings have changed since the job began.",
+                    "Submit it again: two models' scores and verdicts are never mixed.",
                 )
+            return self.status.model or model
 
     def _finish(self) -> None:
         stored = sum(tally.documents for tally in self._folder.finished_shards().values())

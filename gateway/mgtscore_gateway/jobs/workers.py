@@ -12,8 +12,8 @@ class Workers(Protocol):
     capacity: int
     """How many shards in flight keep all the workers busy."""
 
-    def model(self) -> ModelInfo:
-        """Load the model if need be, and describe it."""
+    def model(self, fpr: float | None = None) -> ModelInfo:
+        """Load the model if need be, and describe it at a rate. Refuses one that it can't keep."""
 
     def score_shard(self, shard: Shard) -> Tally: ...
 

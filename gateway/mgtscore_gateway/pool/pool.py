@@ -12,7 +12,7 @@ class Pool(Workers, Protocol):
 
     has_cache: bool
 
-    def score(self, documents: pa.RecordBatch) -> pa.RecordBatch: ...
+    def score(self, documents: pa.RecordBatch, fpr: float | None = None) -> pa.RecordBatch: ...
 
     def has_nodes(self) -> bool:
         """Whether any machine is left for its workers to run on."""

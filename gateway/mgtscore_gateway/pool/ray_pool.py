@@ -18,6 +18,8 @@ from mgtscore.errors import MgtscoreError, UnavailableError, first_line
 from mgtscore.records import ModelInfo, Tally
 from mgtscore_gateway.pool.plan import Reservation, plan_actors
 from mgtscore_workers.actors import Call, EncoderActor, PreparerActor
+from mgtscore_workers.detectors.judge import Judge
+from mgtscore_workers.detectors.judge_loading import given_thresholds, warn_of_weak_promises
 from mgtscore_workers.options import ModelOptions
 from mgtscore_workers.shards import Shard
 
@@ -42,31 +44,34 @@ class RayPool:
         if (folder := Path(options.model).expanduser()).is_dir():
             # Workers have another working folder.
             options = replace(options, model=str(folder.absolute()))
+        thresholds = given_thresholds(options)
         plan = plan_actors(_nodes(), encoders, preparers)
         self.has_cache = redis_url is not None
         self.capacity = _SHARDS_PER_PREPARER * max(len(plan.preparers), len(plan.encoders))
         self._shards_per_preparer = -(-self.capacity // len(plan.preparers))
         self._encoders = [
-            self._start(EncoderActor, reservation, options, device)
+            self._start(EncoderActor, reservation, options, thresholds, device)
             for device, reservation in plan.encoders
         ]
         self._preparers = [
-            self._start(PreparerActor, reservation, options, redis_url)
+            self._start(PreparerActor, reservation, options, thresholds, redis_url)
             for reservation in plan.preparers
         ]
         self._open_calls: dict[Any, int] = {}
         self._call: Call | None = None
+        self._judge: Judge
         self._loading = Lock()
         self._counting = Condition()
         self._closed = False
 
-    def model(self) -> ModelInfo:
-        return self._loaded().model
+    def model(self, fpr: float | None = None) -> ModelInfo:
+        model = self._loaded().model
+        return self._judge.describe(model, fpr)
 
-    def score(self, documents: pa.RecordBatch) -> pa.RecordBatch:
+    def score(self, documents: pa.RecordBatch, fpr: float | None = None) -> pa.RecordBatch:
         call = self._loaded()
         with self._least_busy() as preparer, _explained():
-            return self._get(preparer.score.remote(call, documents))
+            return self._get(preparer.score.remote(call, documents, fpr))
 
     def score_shard(self, shard: Shard) -> Tally:
         call = self._loaded()
@@ -111,11 +116,12 @@ class RayPool:
                 first, *others = self._encoders
                 loading = first.load.remote(None)
                 self._preparers = self._placed(self._preparers, "preparer")
-                model = self._get(loading)
+                model, self._judge = self._get(loading)
                 for loading in [actor.load.remote(model) for actor in (*others, *self._preparers)]:
                     self._get(loading)
                 self._open_calls = dict.fromkeys(self._preparers, 0)
                 self._call = Call(model, self._encoders)
+                warn_of_weak_promises(self._judge, model)
             return self._call
 
     @contextmanager

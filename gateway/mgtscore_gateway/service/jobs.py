@@ -15,6 +15,7 @@ from mgtscore.v1 import jobs_pb2 as messages
 from mgtscore.v1.jobs_pb2_grpc import JobServiceServicer
 from mgtscore_gateway.jobs.manager import Jobs, position
 from mgtscore_gateway.jobs.results import job_metrics, result_batches
+from mgtscore_gateway.pool import Pool
 from mgtscore_gateway.service.data_roots import DataRoots
 from mgtscore_gateway.service.failures import reported
 
@@ -25,8 +26,9 @@ _LARGEST_PAGE = 1000
 
 
 class JobService(JobServiceServicer):
-    def __init__(self, jobs: Jobs, data_roots: DataRoots) -> None:
+    def __init__(self, jobs: Jobs, pool: Pool, data_roots: DataRoots) -> None:
         self._jobs = jobs
+        self._pool = pool
         self._data_roots = data_roots
 
     def UploadJob(
@@ -37,7 +39,9 @@ class JobService(JobServiceServicer):
             if first is None or not first.HasField("header"):
                 raise InputError("The upload has no header.", "Send one in the first message.")
             header = first.header
-            status = self._jobs.submit(_uploaded(requests), header.source, header.request_id)
+            status = self._jobs.submit(
+                _uploaded(requests), header.source, header.request_id, fpr=wire.fpr_of(header)
+            )
             return messages.UploadJobResponse(job=wire.job_message(status))
 
     def SubmitJob(
@@ -48,7 +52,14 @@ class JobService(JobServiceServicer):
                 f.name: value for f in fields(ReadOptions) if (value := getattr(request, f.name))
             }
             corpus = self._data_roots.corpus(request.uris, ReadOptions(**given))
-            status = self._jobs.submit(corpus, corpus.name, request.request_id, in_background=True)
+            corpus.keep(self._pool.model().threshold_by)
+            status = self._jobs.submit(
+                corpus,
+                corpus.name,
+                request.request_id,
+                fpr=wire.fpr_of(request),
+                in_background=True,
+            )
             return messages.SubmitJobResponse(job=wire.job_message(status))
 
     def GetJob(self, request: messages.GetJobRequest, context: Context) -> messages.GetJobResponse:

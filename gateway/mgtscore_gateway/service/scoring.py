@@ -1,6 +1,6 @@
 """ScoringService: online calls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from threading import Semaphore
@@ -37,13 +37,13 @@ class ScoringService(ScoringServiceServicer):
         self, request: messages.ScoreRequest, context: grpc.ServicerContext
     ) -> messages.ScoreResponse:
         with reported(context):
-            pieces = _pieces(request.documents)
+            pieces, fpr = self._pieces(request), wire.fpr_of(request)
             if len(pieces) == 1:
                 # A small call doesn't queue behind the pieces of large ones.
                 with self._small_calls:
-                    results = wire.result_messages(self._pool.score(pieces[0]))
+                    results = wire.result_messages(self._pool.score(pieces[0], fpr))
             else:
-                results = _results(self._start(pieces, context))
+                results = _results(self._start(pieces, fpr, context))
             return messages.ScoreResponse(results=list(results))
 
     def ScoreStream(
@@ -51,7 +51,9 @@ class ScoringService(ScoringServiceServicer):
     ) -> Iterator[messages.ScoreStreamResponse]:
         # Read in another thread, as a client may send no more until it has had an answer.
         started = Handover[list[Future[pa.RecordBatch]]](_BATCHES_READ_AHEAD)
-        started.fill_in_background(self._start(_pieces(r.documents), context) for r in requests)
+        started.fill_in_background(
+            self._start(self._pieces(r), wire.fpr_of(r), context) for r in requests
+        )
         with reported(context), closing(started):
             for futures in started:
                 yield messages.ScoreStreamResponse(results=list(_results(futures)))
@@ -71,23 +73,26 @@ class ScoringService(ScoringServiceServicer):
             return wire.info_message(info)
 
     def _start(
-        self, pieces: list[pa.RecordBatch], context: grpc.ServicerContext
+        self, pieces: list[pa.RecordBatch], fpr: float | None, context: grpc.ServicerContext
     ) -> list[Future[pa.RecordBatch]]:
         def score(piece: pa.RecordBatch) -> pa.RecordBatch:
             if not context.is_active():
                 raise grpc.RpcError("The caller has gone.")
-            return self._pool.score(piece)
+            return self._pool.score(piece, fpr)
 
         return [self._executor.submit(score, piece) for piece in pieces]
 
-
-def _pieces(documents: Sequence[messages.Document]) -> list[pa.RecordBatch]:
-    if len(documents) > limits.MAX_BATCH_DOCUMENTS:
-        raise LimitError(
-            f"The batch has {len(documents)} documents.",
-            f"Send at most {limits.MAX_BATCH_DOCUMENTS} at once.",
-        )
-    return list(cut_by_bytes([checked(wire.documents_from(documents))], _PIECE_BYTES))
+    def _pieces(
+        self, request: messages.ScoreRequest | messages.ScoreStreamRequest
+    ) -> list[pa.RecordBatch]:
+        if len(request.documents) > limits.MAX_BATCH_DOCUMENTS:
+            raise LimitError(
+                f"The batch has {len(request.documents)} documents.",
+                f"Send at most {limits.MAX_BATCH_DOCUMENTS} at once.",
+            )
+        model = self._pool.model(wire.fpr_of(request))
+        documents = wire.documents_from(request.documents, model.threshold_by)
+        return list(cut_by_bytes([checked(documents)], _PIECE_BYTES))
 
 
 def _results(futures: list[Future[pa.RecordBatch]]) -> Iterator[messages.Result]:

@@ -51,7 +51,7 @@ class Gateway:
     @contextmanager
     def serving(self, pool: Pool, store: Store, data_roots: Sequence[Path] = ()) -> Iterator[None]:
         with closing(Jobs(store, pool)) as jobs, closing(ScoringService(pool)) as scoring:
-            server, job_service = self._server, JobService(jobs, DataRoots(data_roots))
+            server, job_service = self._server, JobService(jobs, pool, DataRoots(data_roots))
             scoring_pb2_grpc.add_ScoringServiceServicer_to_server(scoring, server)
             jobs_pb2_grpc.add_JobServiceServicer_to_server(job_service, server)
             health_pb2_grpc.add_HealthServicer_to_server(self._health, server)

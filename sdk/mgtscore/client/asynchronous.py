@@ -18,6 +18,7 @@ from mgtscore.client.private_server import ServerOption
 from mgtscore.corpus import ReadOptions, write_batches
 from mgtscore.corpus.files import Source
 from mgtscore.corpus.layout import DEFAULT_OPTIONS
+from mgtscore.rates import checked_fpr
 from mgtscore.records import JobStatus, Result, ServerInfo
 from mgtscore.v1 import jobs_pb2, jobs_pb2_grpc, scoring_pb2, scoring_pb2_grpc
 
@@ -64,21 +65,34 @@ class AsyncClient:
             )
 
     async def score(
-        self, data: object, options: ReadOptions = DEFAULT_OPTIONS, *, timeout: float | None = None
+        self,
+        data: object,
+        options: ReadOptions = DEFAULT_OPTIONS,
+        *,
+        fpr: float | None = None,
+        timeout: float | None = None,
     ) -> list[Result]:
-        return [result async for result in self.stream(data, options, timeout=timeout)]
+        return [result async for result in self.stream(data, options, fpr=fpr, timeout=timeout)]
 
     async def stream(
-        self, data: object, options: ReadOptions = DEFAULT_OPTIONS, *, timeout: float | None = None
+        self,
+        data: object,
+        options: ReadOptions = DEFAULT_OPTIONS,
+        *,
+        fpr: float | None = None,
+        timeout: float | None = None,
     ) -> AsyncIterator[Result]:
-        exchange = outgoing.Exchange()
+        fpr, seconds_left = checked_fpr(fpr), outgoing.countdown(timeout)
+        by = await self._threshold_by(data, timeout)
+        options = outgoing.keeping(data, options, by)
+        exchange = outgoing.Exchange(fpr, by)
 
         async def requests() -> AsyncIterator[scoring_pb2.ScoreStreamRequest]:
             with exchange.keeping_errors():
                 async for batch in async_input.batches(data, options):
                     yield exchange.request(batch)
 
-        call = self._scoring.ScoreStream(requests(), timeout=timeout)
+        call = self._scoring.ScoreStream(requests(), timeout=seconds_left())
         try:
             with explained(self.address):
                 async for response in call:
@@ -89,9 +103,15 @@ class AsyncClient:
             call.cancel()
 
     async def submit(
-        self, data: object, options: ReadOptions = DEFAULT_OPTIONS, *, request_id: str = ""
+        self,
+        data: object,
+        options: ReadOptions = DEFAULT_OPTIONS,
+        *,
+        fpr: float | None = None,
+        request_id: str = "",
     ) -> "AsyncJob":
-        upload = outgoing.Upload(data, request_id)
+        upload = outgoing.Upload(data, request_id, checked_fpr(fpr))
+        options = outgoing.keeping(data, options, await self._threshold_by(data))
         call = self._jobs.UploadJob()
         try:
             with explained(self.address):
@@ -112,10 +132,13 @@ class AsyncClient:
         uris: str | Sequence[str],
         options: ReadOptions = DEFAULT_OPTIONS,
         *,
+        fpr: float | None = None,
         request_id: str = "",
     ) -> "AsyncJob":
         with explained(self.address):
-            response = await self._jobs.SubmitJob(outgoing.submission(uris, request_id, options))
+            response = await self._jobs.SubmitJob(
+                outgoing.submission(uris, request_id, options, fpr)
+            )
         return self.job(response.job.id)
 
     def job(self, job_id: str) -> "AsyncJob":
@@ -131,6 +154,11 @@ class AsyncClient:
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
+
+    async def _threshold_by(self, data: object, timeout: float | None = None) -> str:
+        if not outgoing.may_have_labels(data):
+            return ""
+        return (await self.info(timeout=timeout)).model.threshold_by
 
 
 class AsyncJob:

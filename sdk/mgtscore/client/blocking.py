@@ -18,6 +18,7 @@ from mgtscore.corpus import ReadOptions, write_batches
 from mgtscore.corpus.files import Source
 from mgtscore.corpus.layout import DEFAULT_OPTIONS
 from mgtscore.handover import Handover
+from mgtscore.rates import checked_fpr
 from mgtscore.records import JobStatus, Result, ServerInfo
 from mgtscore.v1 import jobs_pb2, jobs_pb2_grpc, scoring_pb2, scoring_pb2_grpc
 
@@ -29,7 +30,8 @@ class Client:
     the options of `mgtscore serve` as keywords: `Client(model="...", no_cache=True)`.
 
     Wherever a method takes `data`, that is a list or iterator of strings or dicts, a path or a
-    list of `Path`s, an Arrow table or a pandas frame.
+    list of `Path`s, an Arrow table or a pandas frame. `fpr` is the share of human texts that may
+    be called machine, in place of the server's default.
     """
 
     def __init__(self, address: str | None = None, **server_options: ServerOption) -> None:
@@ -54,10 +56,16 @@ class Client:
             return wire.info_from(self._scoring.Info(scoring_pb2.InfoRequest(), timeout))
 
     def score(
-        self, data: object, options: ReadOptions = DEFAULT_OPTIONS, *, timeout: float | None = None
+        self,
+        data: object,
+        options: ReadOptions = DEFAULT_OPTIONS,
+        *,
+        fpr: float | None = None,
+        timeout: float | None = None,
     ) -> list[Result]:
         """One result for each document, in order. `timeout` is in seconds, for the whole call."""
-        seconds_left = outgoing.countdown(timeout)
+        fpr, seconds_left = checked_fpr(fpr), outgoing.countdown(timeout)
+        by = self._threshold_by(data, timeout)
         results: list[Result] = []
         calls: deque[tuple[Any, pa.RecordBatch]] = deque()
 
@@ -69,8 +77,9 @@ class Client:
 
         try:
             with explained(self.address):
-                for batch in outgoing.batches(data, options):
-                    request = scoring_pb2.ScoreRequest(documents=wire.document_messages(batch))
+                for batch in outgoing.batches(data, outgoing.keeping(data, options, by)):
+                    messages = wire.document_messages(batch, by)
+                    request = scoring_pb2.ScoreRequest(documents=messages, fpr=fpr)
                     calls.append((self._scoring.Score.future(request, seconds_left()), batch))
                     collect_down_to(outgoing.BATCHES_IN_FLIGHT - 1)
                 collect_down_to(0)
@@ -80,20 +89,27 @@ class Client:
         return results
 
     def stream(
-        self, data: object, options: ReadOptions = DEFAULT_OPTIONS, *, timeout: float | None = None
+        self,
+        data: object,
+        options: ReadOptions = DEFAULT_OPTIONS,
+        *,
+        fpr: float | None = None,
+        timeout: float | None = None,
     ) -> Iterator[Result]:
         """Results in order, as they come, in bounded memory.
 
         An iterator is read in another thread, and may be endless or pause between items.
         """
-        feed = outgoing.Feed(data, options)
-        exchange = outgoing.Exchange()
+        fpr, seconds_left = checked_fpr(fpr), outgoing.countdown(timeout)
+        by = self._threshold_by(data, timeout)
+        feed = outgoing.Feed(data, outgoing.keeping(data, options, by))
+        exchange = outgoing.Exchange(fpr, by)
 
         def requests() -> Iterator[scoring_pb2.ScoreStreamRequest]:
             with exchange.keeping_errors():
                 yield from map(exchange.request, feed.batches)
 
-        call = self._scoring.ScoreStream(requests(), timeout)
+        call = self._scoring.ScoreStream(requests(), seconds_left())
         try:
             with explained(self.address):
                 for response in call:
@@ -104,18 +120,23 @@ class Client:
             feed.close()
 
     def submit(
-        self, data: object, options: ReadOptions = DEFAULT_OPTIONS, *, request_id: str = ""
+        self,
+        data: object,
+        options: ReadOptions = DEFAULT_OPTIONS,
+        *,
+        fpr: float | None = None,
+        request_id: str = "",
     ) -> "Job":
         """Upload documents as a job. The same `request_id` never makes a second one."""
+        upload = outgoing.Upload(data, request_id, checked_fpr(fpr))
+        options = outgoing.keeping(data, options, self._threshold_by(data))
         # The data is read in this thread: a database cursor may not be used in any other.
         requests = Handover[jobs_pb2.UploadJobRequest](outgoing.BATCHES_IN_FLIGHT)
         call = self._jobs.UploadJob.future(iter(requests))
         call.add_done_callback(lambda _: requests.close())
         try:
             batches = chain(outgoing.batches(data, options), [None])
-            requests.fill(
-                chain.from_iterable(map(outgoing.Upload(data, request_id).requests, batches))
-            )
+            requests.fill(chain.from_iterable(map(upload.requests, batches)))
             with explained(self.address):
                 return self.job(call.result().job.id)
         finally:
@@ -126,12 +147,13 @@ class Client:
         uris: str | Sequence[str],
         options: ReadOptions = DEFAULT_OPTIONS,
         *,
+        fpr: float | None = None,
         request_id: str = "",
     ) -> "Job":
         """Make a job of files that the server reads itself, under one of its data roots."""
         with explained(self.address):
             return self.job(
-                self._jobs.SubmitJob(outgoing.submission(uris, request_id, options)).job.id
+                self._jobs.SubmitJob(outgoing.submission(uris, request_id, options, fpr)).job.id
             )
 
     def job(self, job_id: str) -> "Job":
@@ -147,6 +169,11 @@ class Client:
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
+
+    def _threshold_by(self, data: object, timeout: float | None = None) -> str:
+        if not outgoing.may_have_labels(data):
+            return ""
+        return self.info(timeout=timeout).model.threshold_by
 
 
 class Job:

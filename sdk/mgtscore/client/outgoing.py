@@ -16,6 +16,7 @@ from mgtscore.corpus.files import is_uri
 from mgtscore.corpus.objects import Gather
 from mgtscore.errors import InputError
 from mgtscore.handover import Handover
+from mgtscore.rates import checked_fpr
 from mgtscore.records import Result
 from mgtscore.v1 import jobs_pb2, scoring_pb2
 
@@ -34,6 +35,18 @@ def batches(
             f"There is no file {data[:80]!r}.", "Check the path. To score a text, put it in a list."
         )
     return documents(data, options, gather)
+
+
+def may_have_labels(data: object) -> bool:
+    """Bare texts don't, which spares their calls a question to the server."""
+    return not (isinstance(data, list | tuple) and all(isinstance(item, str) for item in data))
+
+
+def keeping(data: object, options: ReadOptions, column: str) -> ReadOptions:
+    """Options that also read the column which picks the server's thresholds."""
+    if isinstance(data, Corpus):
+        data.keep(column)
+    return options.keeping(column)
 
 
 class Feed:
@@ -58,13 +71,16 @@ class Feed:
 class Exchange:
     """Pairs each answer of a stream with the batch that was sent for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, fpr: float | None, by: str) -> None:
+        self._fpr = fpr
+        self._by = by
         self._unanswered: deque[pa.RecordBatch] = deque()
         self._error: Exception | None = None
 
     def request(self, batch: pa.RecordBatch) -> scoring_pb2.ScoreStreamRequest:
         self._unanswered.append(batch)
-        return scoring_pb2.ScoreStreamRequest(documents=wire.document_messages(batch))
+        messages = wire.document_messages(batch, self._by)
+        return scoring_pb2.ScoreStreamRequest(documents=messages, fpr=self._fpr)
 
     def results(self, response: scoring_pb2.ScoreStreamResponse) -> Iterator[Result]:
         return wire.results_from(response.results, self._unanswered.popleft())
@@ -91,12 +107,12 @@ def countdown(timeout: float | None) -> Callable[[], float | None]:
 class Upload:
     """Frames a job's batches between the header and the count."""
 
-    def __init__(self, data: object, request_id: str) -> None:
+    def __init__(self, data: object, request_id: str, fpr: float | None) -> None:
         if isinstance(data, Corpus):
             source = data.name
         else:
             source = Path(data).name if isinstance(data, str | Path) else type(data).__name__
-        header = jobs_pb2.UploadJobRequest.Header(request_id=request_id, source=source)
+        header = jobs_pb2.UploadJobRequest.Header(request_id=request_id, source=source, fpr=fpr)
         # Held back until a batch is read, so that a file which can't be read makes no job.
         self._held = [jobs_pb2.UploadJobRequest(header=header)]
         self._rows = 0
@@ -111,7 +127,9 @@ class Upload:
 
 
 def submission(
-    uris: str | Sequence[str], request_id: str, options: ReadOptions
+    uris: str | Sequence[str], request_id: str, options: ReadOptions, fpr: float | None
 ) -> jobs_pb2.SubmitJobRequest:
     names = [uris] if isinstance(uris, str | Path) else uris
-    return jobs_pb2.SubmitJobRequest(request_id=request_id, uris=map(str, names), **asdict(options))
+    return jobs_pb2.SubmitJobRequest(
+        request_id=request_id, uris=map(str, names), fpr=checked_fpr(fpr), **asdict(options)
+    )

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from mgtscore.corpus.cells import as_label, as_strings
 from mgtscore.corpus.chunks import Chunk, column_names, column_of, is_record, text_column_of
-from mgtscore.corpus.layout import LABEL_COLUMNS, PAIR_COLUMNS, Layout, ReadOptions
+from mgtscore.corpus.layout import PAIR_COLUMNS, Layout, ReadOptions
 from mgtscore.corpus.schemas import document_batch
 from mgtscore.corpus.texts import texts_and_errors
 
@@ -30,7 +30,7 @@ class Converter:
         ids = self._ids(chunk, documents_per_row=len(text_columns))
         labels = {
             label: as_label(column_of(chunk, self.layout.labels[label]))
-            for label in LABEL_COLUMNS
+            for label in self.layout.label_names
             if label in self.layout.labels
         }
         parts = [document_batch(ids, *self._texts(chunk, name), labels) for name in text_columns]

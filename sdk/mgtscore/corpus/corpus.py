@@ -39,6 +39,10 @@ class Corpus:
         """The share of the input's stored bytes that the latest iteration has consumed."""
         return 1.0 if self._finished else min(1.0, self._bytes_read / max(1, self.stored_bytes))
 
+    def keep(self, column: str) -> None:
+        """Read this column as a label too, from the next iteration on."""
+        self.options = self.options.keeping(column)
+
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         self._bytes_read, self._finished = 0, False
         return cut_by_bytes(self._batches(), BATCH_BYTES)

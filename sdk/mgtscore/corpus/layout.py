@@ -1,9 +1,10 @@
 """Which of an input's columns hold the text, the id and the labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mgtscore.errors import InputError
+from mgtscore.results import RESULT_SCHEMA
 
 LABEL_COLUMNS = (
     "label",
@@ -20,8 +21,14 @@ LABEL_COLUMNS = (
 )
 TEXT_COLUMNS = ("text", "generation", "content", "body", "document", "essay", "full_text")
 PAIR_COLUMNS = ("text1", "text2")
+RESERVED_COLUMNS = frozenset({"text", *RESULT_SCHEMA.names})
+"""No label may have one of these names."""
 
 _MOST_LISTED = 30
+
+
+def normalised(name: object) -> str:
+    return str(name).strip().lower()
 
 
 @dataclass(frozen=True)
@@ -32,13 +39,22 @@ class ReadOptions:
     id_column: str | None = None
     label_column: str | None = None
     encoding: str = "utf-8"
+    extra_columns: Sequence[str] = ()
+    """Columns to keep as labels, beside the usual ones."""
+
+    def __post_init__(self) -> None:
+        if taken := RESERVED_COLUMNS.intersection(map(normalised, self.extra_columns)):
+            raise InputError(
+                f"The column {min(taken)!r} can't be kept as a label: results have their own.",
+                "Rename it in the input.",
+            )
+
+    def keeping(self, column: str) -> "ReadOptions":
+        """These options with one more extra column, unless its name is empty."""
+        return replace(self, extra_columns=(*self.extra_columns, column)) if column else self
 
 
 DEFAULT_OPTIONS = ReadOptions()
-
-
-def normalised(name: object) -> str:
-    return str(name).strip().lower()
 
 
 def find_column(name: str, columns: Sequence[str], where: str) -> str | None:
@@ -63,6 +79,7 @@ class Layout:
         self._where = where
         texts = [options.text_column] if options.text_column else TEXT_COLUMNS + PAIR_COLUMNS
         self.header_names = frozenset(map(normalised, texts))
+        self.label_names = [*LABEL_COLUMNS, *map(normalised, options.extra_columns)]
         self.texts: list[str] = []
         self.id: str | None = None
         self.labels: dict[str, str] = {}
@@ -79,7 +96,7 @@ class Layout:
             self._require(self._options.label_column, "--label-column", columns)
             self.texts = self._text_columns(columns)
         self.id = self._find(self._options.id_column or "id", columns) or self.id
-        for label in LABEL_COLUMNS:
+        for label in self.label_names:
             name = (self._options.label_column or label) if label == "label" else label
             column = self._find(name, columns)
             if column is not None and column not in self.texts:

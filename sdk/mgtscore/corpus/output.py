@@ -56,11 +56,15 @@ def write_batches(path: Source, batches: Iterator[pa.RecordBatch]) -> int:
 def check_output(path: Source, inputs: Sequence[Source]) -> None:
     """Refuse now an output that couldn't be written, or would destroy an input, hours later."""
     name = os.fspath(path)
-    if name == STDOUT:
-        return
+    if name != STDOUT:
+        check_writable(name, inputs)
+        _writer(name)
+
+
+def check_writable(name: str, inputs: Sequence[Source]) -> None:
+    """`check_output` for a file of any format."""
     if is_uri(name):
         raise InputError(f"The output {name} is a URI.", "Give a local path.")
-    _writer(name)
     target = _target(name)
     if not target.parent.is_dir():
         raise InputError(f"The folder of {name} doesn't exist.", "Create it first.")

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mgtscore.corpus.cells import as_strings, is_scalar
-from mgtscore.corpus.layout import LABEL_COLUMNS
+from mgtscore.corpus.layout import RESERVED_COLUMNS
 from mgtscore.corpus.texts import texts_and_errors
 from mgtscore.errors import InputError
 
@@ -18,6 +18,13 @@ def document_batch(
     ids: pa.Array, texts: pa.Array, errors: pa.Array, labels: Mapping[str, pa.Array]
 ) -> pa.RecordBatch:
     return pa.record_batch({"id": ids, "text": texts, "error": errors, **labels})
+
+
+def groups_of(batch: pa.RecordBatch, column: str | None) -> list[str | None]:
+    """Each row's label as text, so that a CSV's "7" is a Parquet file's 7. None if it has none."""
+    if column not in batch.schema.names:
+        return [None] * batch.num_rows
+    return [(name or "").strip() or None for name in as_strings(batch[column]).to_pylist()]
 
 
 def checked(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -33,7 +40,7 @@ def checked(batch: pa.RecordBatch) -> pa.RecordBatch:
     errors = pc.coalesce(batch["error"], errors)
     if errors.null_count < len(errors):
         texts = pc.if_else(errors.is_null(), texts, None)
-    labels = {name: batch[name] for name in batch.schema.names if name in LABEL_COLUMNS}
+    labels = {name: batch[name] for name in batch.schema.names if name not in RESERVED_COLUMNS}
     return document_batch(batch["id"], texts, errors, labels)
 
 
@@ -44,16 +51,16 @@ def _check_columns(schema: pa.Schema) -> None:
         if name not in schema.names or schema.field(name).type != pa.string():
             raise _refusal(f"has no string column {name!r}")
     for field in schema:
-        if field.name not in (*DOCUMENT_SCHEMA.names, *LABEL_COLUMNS):
-            raise _refusal(f"has the unknown column {field.name[:40]!r}")
+        if field.name in RESERVED_COLUMNS and field.name not in DOCUMENT_SCHEMA.names:
+            raise _refusal(f"has the result column {field.name!r}")
         if not is_scalar(field.type):
-            raise _refusal(f"has a column {field.name!r} that isn't of a plain scalar type")
+            raise _refusal(f"has a column {field.name[:40]!r} that isn't of a plain scalar type")
 
 
 def _refusal(problem: str) -> InputError:
     return InputError(
         f"The document batch {problem}.",
-        f"Send the strings id, text and error, and scalar labels of {', '.join(LABEL_COLUMNS)}.",
+        "Send the strings id, text and error, and scalar labels.",
     )
 
 

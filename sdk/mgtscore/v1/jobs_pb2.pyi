@@ -32,7 +32,7 @@ class _JobStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobState.Val
     JOB_STATE_RUNNING: _JobState.ValueType  # 1
     """Being read or scored."""
     JOB_STATE_SUCCEEDED: _JobState.ValueType  # 2
-    """Every row has a score or an error of its own."""
+    """Every row has a verdict or an error of its own."""
     JOB_STATE_FAILED: _JobState.ValueType  # 3
     """Stopped by the job's error."""
     JOB_STATE_CANCELLED: _JobState.ValueType  # 4
@@ -46,7 +46,7 @@ JOB_STATE_UNSPECIFIED: JobState.ValueType  # 0
 JOB_STATE_RUNNING: JobState.ValueType  # 1
 """Being read or scored."""
 JOB_STATE_SUCCEEDED: JobState.ValueType  # 2
-"""Every row has a score or an error of its own."""
+"""Every row has a verdict or an error of its own."""
 JOB_STATE_FAILED: JobState.ValueType  # 3
 """Stopped by the job's error."""
 JOB_STATE_CANCELLED: JobState.ValueType  # 4
@@ -55,7 +55,7 @@ Global___JobState: _TypeAlias = JobState  # noqa: Y015
 
 @_typing.final
 class Tally(_message.Message):
-    """Counts of finished rows: documents = errors + cache_hits + duplicates + encoded."""
+    """Counts of finished rows: documents = errors + skipped + cache_hits + duplicates + encoded."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -67,6 +67,7 @@ class Tally(_message.Message):
     TOKENS_FIELD_NUMBER: _builtins.int
     MACHINE_FIELD_NUMBER: _builtins.int
     UNDECIDED_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
     documents: _builtins.int
     """Rows finished."""
     errors: _builtins.int
@@ -83,6 +84,8 @@ class Tally(_message.Message):
     """Rows with the verdict machine."""
     undecided: _builtins.int
     """Rows with the verdict undecided."""
+    skipped: _builtins.int
+    """Undecided rows in other languages, which were not scored."""
     def __init__(
         self,
         *,
@@ -94,10 +97,11 @@ class Tally(_message.Message):
         tokens: _builtins.int = ...,
         machine: _builtins.int = ...,
         undecided: _builtins.int = ...,
+        skipped: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_hits", b"cache_hits", "documents", b"documents", "duplicates", b"duplicates", "encoded", b"encoded", "errors", b"errors", "machine", b"machine", "tokens", b"tokens", "undecided", b"undecided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_hits", b"cache_hits", "documents", b"documents", "duplicates", b"duplicates", "encoded", b"encoded", "errors", b"errors", "machine", b"machine", "skipped", b"skipped", "tokens", b"tokens", "undecided", b"undecided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -118,6 +122,7 @@ class Job(_message.Message):
     TALLY_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    FPR_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names the job in every other call."""
     source: _builtins.str
@@ -130,6 +135,8 @@ class Job(_message.Message):
     """Whether the input was read to its end, so that rows_read is the total."""
     error: _builtins.str
     """The cause and the remedy, if it failed."""
+    fpr: _builtins.float
+    """The false-positive rate that was asked for, if one was. The model has the one in use."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was submitted."""
@@ -154,12 +161,15 @@ class Job(_message.Message):
         tally: Global___Tally | None = ...,
         model: _scoring_pb2.Model | None = ...,
         error: _builtins.str = ...,
+        fpr: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "model", b"model", "tally", b"tally"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "create_time", b"create_time", "fpr", b"fpr", "model", b"model", "tally", b"tally"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "error", b"error", "id", b"id", "input_complete", b"input_complete", "model", b"model", "rows_read", b"rows_read", "source", b"source", "state", b"state", "tally", b"tally"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "create_time", b"create_time", "error", b"error", "fpr", b"fpr", "id", b"id", "input_complete", b"input_complete", "model", b"model", "rows_read", b"rows_read", "source", b"source", "state", b"state", "tally", b"tally"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
+    _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fpr) -> _WhichOneofReturnType__fpr | None: ...
 
 Global___Job: _TypeAlias = Job  # noqa: Y015
 
@@ -177,28 +187,35 @@ class UploadJobRequest(_message.Message):
 
         REQUEST_ID_FIELD_NUMBER: _builtins.int
         SOURCE_FIELD_NUMBER: _builtins.int
+        FPR_FIELD_NUMBER: _builtins.int
         request_id: _builtins.str
         """Makes a retry safe: the same value never makes a second job. Optional."""
         source: _builtins.str
         """What the input is, for people to read."""
+        fpr: _builtins.float
+        """As in ScoreRequest."""
         def __init__(
             self,
             *,
             request_id: _builtins.str = ...,
             source: _builtins.str = ...,
+            fpr: _builtins.float | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "source", b"source"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr", "request_id", b"request_id", "source", b"source"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
+        _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__fpr) -> _WhichOneofReturnType__fpr | None: ...
 
     HEADER_FIELD_NUMBER: _builtins.int
     DOCUMENTS_FIELD_NUMBER: _builtins.int
     TOTAL_ROWS_FIELD_NUMBER: _builtins.int
     documents: _builtins.bytes
     """An uncompressed Arrow IPC stream with the string columns id, text and error (set where the
-    client already knows that the row can't be scored), and any label columns.
+    client already knows that the row can't be scored), and any label columns, among them
+    Model.threshold_by.
     """
     total_rows: _builtins.int
     """In the last message: the number of rows sent. An upload that ends without it fails."""
@@ -259,6 +276,8 @@ class SubmitJobRequest(_message.Message):
     ID_COLUMN_FIELD_NUMBER: _builtins.int
     LABEL_COLUMN_FIELD_NUMBER: _builtins.int
     ENCODING_FIELD_NUMBER: _builtins.int
+    EXTRA_COLUMNS_FIELD_NUMBER: _builtins.int
+    FPR_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe: the same value never makes a second job. Optional."""
     text_column: _builtins.str
@@ -269,9 +288,15 @@ class SubmitJobRequest(_message.Message):
     """The column of labels, where it isn't "label"."""
     encoding: _builtins.str
     """The files' encoding, where it isn't UTF-8."""
+    fpr: _builtins.float
+    """As in ScoreRequest."""
     @_builtins.property
     def uris(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Files or folders, as paths or URIs, under one of the server's data roots."""
+
+    @_builtins.property
+    def extra_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Columns to keep as labels, beside the usual ones and Model.threshold_by."""
 
     def __init__(
         self,
@@ -282,12 +307,16 @@ class SubmitJobRequest(_message.Message):
         id_column: _builtins.str = ...,
         label_column: _builtins.str = ...,
         encoding: _builtins.str = ...,
+        extra_columns: _abc.Iterable[_builtins.str] | None = ...,
+        fpr: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoding", b"encoding", "id_column", b"id_column", "label_column", b"label_column", "request_id", b"request_id", "text_column", b"text_column", "uris", b"uris"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "encoding", b"encoding", "extra_columns", b"extra_columns", "fpr", b"fpr", "id_column", b"id_column", "label_column", b"label_column", "request_id", b"request_id", "text_column", b"text_column", "uris", b"uris"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
+    _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fpr) -> _WhichOneofReturnType__fpr | None: ...
 
 Global___SubmitJobRequest: _TypeAlias = SubmitJobRequest  # noqa: Y015
 

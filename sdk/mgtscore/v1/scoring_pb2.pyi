@@ -26,25 +26,25 @@ class _Verdict:
 class _VerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verdict.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     VERDICT_UNSPECIFIED: _Verdict.ValueType  # 0
-    """The text has no score."""
+    """The text has an error."""
     VERDICT_HUMAN: _Verdict.ValueType  # 1
     """A person."""
     VERDICT_MACHINE: _Verdict.ValueType  # 2
     """A machine."""
     VERDICT_UNDECIDED: _Verdict.ValueType  # 3
-    """The text has a score, but it is no ground for a verdict."""
+    """There is no ground for a verdict, and the result gives the reason."""
 
 class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
     """Who wrote a text, in the detector's judgement."""
 
 VERDICT_UNSPECIFIED: Verdict.ValueType  # 0
-"""The text has no score."""
+"""The text has an error."""
 VERDICT_HUMAN: Verdict.ValueType  # 1
 """A person."""
 VERDICT_MACHINE: Verdict.ValueType  # 2
 """A machine."""
 VERDICT_UNDECIDED: Verdict.ValueType  # 3
-"""The text has a score, but it is no ground for a verdict."""
+"""There is no ground for a verdict, and the result gives the reason."""
 Global___Verdict: _TypeAlias = Verdict  # noqa: Y015
 
 @_typing.final
@@ -55,19 +55,23 @@ class Document(_message.Message):
 
     ID_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    GROUP_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Returned in the result as it is. It need not be unique."""
     text: _builtins.str
     """The text as it was found: the server undoes attacks itself."""
+    group: _builtins.str
+    """Its value in the column Model.threshold_by. An empty or unknown one gets the highest threshold."""
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         text: _builtins.str = ...,
+        group: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "id", b"id", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -113,7 +117,7 @@ Global___Factors: _TypeAlias = Factors  # noqa: Y015
 
 @_typing.final
 class Result(_message.Message):
-    """What became of one document. It has either a score or an error."""
+    """What became of one document. It has either a verdict or an error."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -128,7 +132,7 @@ class Result(_message.Message):
     id: _builtins.str
     """The document's id."""
     score: _builtins.float
-    """From 0 to 1; higher means machine."""
+    """From 0 to 1; higher means machine. Absent also where the server skips other languages."""
     verdict: Global___Verdict.ValueType
     """The decision drawn from the score."""
     reason: _builtins.str
@@ -189,6 +193,11 @@ class ScoreRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DOCUMENTS_FIELD_NUMBER: _builtins.int
+    FPR_FIELD_NUMBER: _builtins.int
+    fpr: _builtins.float
+    """The share of human texts that may be called machine: above 0, and at most 0.5. Absent takes
+    the server's default. One that the model's thresholds can't keep is refused.
+    """
     @_builtins.property
     def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___Document]:
         """At most Limits.max_batch_documents, in at most Limits.max_message_bytes."""
@@ -197,12 +206,15 @@ class ScoreRequest(_message.Message):
         self,
         *,
         documents: _abc.Iterable[Global___Document] | None = ...,
+        fpr: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "documents", b"documents", "fpr", b"fpr"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
+    _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fpr) -> _WhichOneofReturnType__fpr | None: ...
 
 Global___ScoreRequest: _TypeAlias = ScoreRequest  # noqa: Y015
 
@@ -237,6 +249,9 @@ class ScoreStreamRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DOCUMENTS_FIELD_NUMBER: _builtins.int
+    FPR_FIELD_NUMBER: _builtins.int
+    fpr: _builtins.float
+    """As in ScoreRequest, for this batch."""
     @_builtins.property
     def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___Document]:
         """Limited as in ScoreRequest."""
@@ -245,12 +260,15 @@ class ScoreStreamRequest(_message.Message):
         self,
         *,
         documents: _abc.Iterable[Global___Document] | None = ...,
+        fpr: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "documents", b"documents", "fpr", b"fpr"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
+    _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fpr) -> _WhichOneofReturnType__fpr | None: ...
 
 Global___ScoreStreamRequest: _TypeAlias = ScoreStreamRequest  # noqa: Y015
 
@@ -280,7 +298,7 @@ Global___ScoreStreamResponse: _TypeAlias = ScoreStreamResponse  # noqa: Y015
 
 @_typing.final
 class Model(_message.Message):
-    """A model, with every setting that decides its scores."""
+    """A model, with every setting that decides its scores and verdicts."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -292,6 +310,12 @@ class Model(_message.Message):
     WINDOW_TOKENS_FIELD_NUMBER: _builtins.int
     MAX_WINDOWS_FIELD_NUMBER: _builtins.int
     FINGERPRINT_FIELD_NUMBER: _builtins.int
+    SCORE_VERSION_FIELD_NUMBER: _builtins.int
+    VERDICT_VERSION_FIELD_NUMBER: _builtins.int
+    FPR_FIELD_NUMBER: _builtins.int
+    THRESHOLD_FIELD_NUMBER: _builtins.int
+    THRESHOLD_BY_FIELD_NUMBER: _builtins.int
+    LANGUAGES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its hub name or folder."""
     machine_label: _builtins.str
@@ -308,6 +332,20 @@ class Model(_message.Message):
     """The most windows that it reads of a document; 0 means all."""
     fingerprint: _builtins.str
     """A hash of all that can change the encoder's output. It is part of every cache key."""
+    score_version: _builtins.str
+    """A hash of all that decides a score, but for the engine and the precision."""
+    verdict_version: _builtins.str
+    """A hash of all that turns a score into a verdict, but for the rate."""
+    fpr: _builtins.float
+    """The false-positive rate: a job's own, or else the default. Absent without thresholds."""
+    threshold: _builtins.float
+    """A higher score is called machine. It is 1 if too few human texts support the rate."""
+    threshold_by: _builtins.str
+    """The input's column that picks each row's own threshold, if one does."""
+    @_builtins.property
+    def languages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ISO 639 codes of the languages that it judges. Empty if it doesn't say."""
+
     def __init__(
         self,
         *,
@@ -319,12 +357,20 @@ class Model(_message.Message):
         window_tokens: _builtins.int = ...,
         max_windows: _builtins.int = ...,
         fingerprint: _builtins.str = ...,
+        score_version: _builtins.str = ...,
+        verdict_version: _builtins.str = ...,
+        fpr: _builtins.float | None = ...,
+        threshold: _builtins.float = ...,
+        threshold_by: _builtins.str = ...,
+        languages: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["engine", b"engine", "fingerprint", b"fingerprint", "machine_label", b"machine_label", "max_windows", b"max_windows", "name", b"name", "precision", b"precision", "preprocess", b"preprocess", "window_tokens", b"window_tokens"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "engine", b"engine", "fingerprint", b"fingerprint", "fpr", b"fpr", "languages", b"languages", "machine_label", b"machine_label", "max_windows", b"max_windows", "name", b"name", "precision", b"precision", "preprocess", b"preprocess", "score_version", b"score_version", "threshold", b"threshold", "threshold_by", b"threshold_by", "verdict_version", b"verdict_version", "window_tokens", b"window_tokens"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
+    _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fpr) -> _WhichOneofReturnType__fpr | None: ...
 
 Global___Model: _TypeAlias = Model  # noqa: Y015
 

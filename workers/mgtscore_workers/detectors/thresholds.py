@@ -2,15 +2,17 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 import msgspec
 import numpy as np
 
 from mgtscore.errors import InputError, ModelError
+from mgtscore.rates import LARGEST_FPR, percent
 
 FORMAT = 1
 THRESHOLDS_FILE = "thresholds.json"
@@ -28,7 +30,7 @@ class Tail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The scores at `_ranks(count)`, descending: about 2,300 for a million texts."""
 
     def __post_init__(self) -> None:
-        if self.count < 0 or len(self.highest) != len(list(_ranks(self.count))):
+        if self.count < 0 or len(self.highest) != len(_ranks(self.count)):
             raise ValueError(f"{len(self.highest)} scores don't fit a count of {self.count}")
         if not all(above >= below for above, below in pairwise([1, *self.highest, 0])):
             raise ValueError("the scores must descend from at most 1 to at least 0")
@@ -42,6 +44,18 @@ class Tail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def serves(self, fpr: float) -> bool:
         return self.count >= texts_needed(fpr)
 
+    def require(self, fpr: float) -> None:
+        if not self.serves(fpr):
+            raise InputError(
+                f"A false-positive rate of {percent(fpr)} needs {texts_needed(fpr):,} human texts, "
+                f"and the thresholds have {self.count:,}.",
+                "Give `mgtscore calibrate` more texts, or ask for a larger rate.",
+            )
+
+    def nearest(self, fpr: float) -> float:
+        """The threshold or, with too few texts for one, their highest score."""
+        return self.threshold(fpr) if self.serves(fpr) else max(self.highest, default=0.0)
+
     def threshold(self, fpr: float) -> float:
         """A score that a new text of the same kind exceeds with a probability of at most `fpr`.
 
@@ -51,7 +65,7 @@ class Tail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if not self.serves(fpr):
             return 1.0
         rank = max(1, math.floor(fpr * (self.count + 1) + _ROUNDING))
-        return self.highest[bisect_right(list(_ranks(self.count)), rank) - 1]
+        return self.highest[bisect_right(_ranks(self.count), rank) - 1]
 
 
 class Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -70,11 +84,15 @@ class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     by: str | None = None
     """The input's column whose values name the groups."""
     groups: dict[str, Tail] = {}
-    fpr: float | None = None
+    fpr: Annotated[float, msgspec.Meta(gt=0, le=LARGEST_FPR)] | None = None
     """The rate for a caller who asks for none."""
     made_for: Origin | None = None
     """None in a model's own folder, which says enough."""
     format: int = FORMAT
+
+    def strictest(self, fpr: float) -> float:
+        """The threshold for a text of no known group, which may be like any of them."""
+        return max(tail.nearest(fpr) for tail in (self.overall, *self.groups.values()))
 
 
 class _Format(msgspec.Struct):
@@ -106,8 +124,10 @@ def read_thresholds(path: Path) -> Thresholds:
         ) from None
 
 
-def _ranks(count: int) -> Iterator[int]:
-    rank = 1
+@lru_cache(1024)
+def _ranks(count: int) -> list[int]:
+    ranks, rank = [], 1
     while rank <= (count + 1) // 2:
-        yield rank
+        ranks.append(rank)
         rank += max(1, rank // _RESOLUTION)
+    return ranks
