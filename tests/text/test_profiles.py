@@ -38,8 +38,14 @@ def test_an_attacked_text_has_its_twins_canonical_form(attack):
 
 def test_canonical_keeps_punctuation_order_and_other_words():
     text = "The cat (aged 12) isn't a dog;\n\nan owl, “Theo”, is!"
-    assert canonical(text) == "cat (aged 00) isn't dog; owl, “theo”, is!"
+    assert canonical(text) == 'cat (aged 00) isn\'t dog; owl, "theo", is!'
     assert canonical("The") == "the"
+
+
+def test_canonical_hides_how_a_text_was_typeset():
+    typeset = "\u201cIt\u2019s late\u2014we don\u2019t (ever) wait\u2026\u201d she said, twice."
+    tokenized = "``It 's late--we do n't ( ever ) wait...'' she said , twice ."
+    assert canonical(typeset) == canonical(tokenized)
 
 
 def test_a_paragraph_break_inside_punctuation_is_closed():
@@ -171,7 +177,7 @@ def test_importing_loads_no_tables_and_no_heavy_libraries():
 PINNED = {
     "none": ("1", "10d241cde8d2"),
     "repair": ("1", "9353d5b4d3f8"),
-    "canonical": ("1", "d8d0e8e2a74e"),
+    "canonical": ("1", "2d1effddfee8"),
     "paper": ("1", "40e027372a36"),
 }
 

@@ -18,16 +18,32 @@ _SAMPLE_WORDS = 50
 # A sentence splitter may cut anywhere in `face.""The`, and the attack then puts a gap there.
 _SENTENCE_END = re.compile(r"""[.!?](?:["')\]}]*+ (?=[.!?"'()\[\]{};:*@]|--))++""")
 
+# Which quotes a text has, and whether a tokenizer has been over it, tell of its source alone.
+_PLAIN_MARKS = {
+    **dict.fromkeys("\u2018\u2019\u201a\u201b", "'"),
+    **dict.fromkeys(["\u201c", "\u201d", "\u201e", "\u201f", "``", "''"], '"'),
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
+    **dict.fromkeys("\u2014\u2015", "--"),
+    "\u2026": "...",
+}
+_LOOSE_SPACE = re.compile(r" (?:(?=[,.;:!?)]++(?: |$)|(?:n't|'(?:[smd]|re|ve|ll))\b)|(?<=\( ))")
+
 
 def canonical_form(repaired: str) -> str:
-    """Lower case on one line, in one spelling, with zeros for digits and no articles."""
-    tokens = repaired.casefold().split()
+    """Lower case on one line, in one spelling and typography, with zeros and no articles."""
+    tokens = _plain_marks(repaired).casefold().split()
     # "Scarlett" and "Woking" are names. An attack can flip any one word's case, though, so a text
     # that misspells a word in lower case has all of its words corrected.
     has_slips = any(_slips.each(repaired.split())) and _is_english(tokens)
     rewriter = _corrected if has_slips else _plain
     text = " ".join(rewriter.each(tokens)) or " ".join(tokens)  # "A" alone must not vanish.
-    return _SENTENCE_END.sub(lambda end: end[0].replace(" ", ""), text)
+    return _SENTENCE_END.sub(lambda end: end[0].replace(" ", ""), _LOOSE_SPACE.sub("", text))
+
+
+def _plain_marks(text: str) -> str:
+    for mark, plain in _PLAIN_MARKS.items():
+        text = text.replace(mark, plain)
+    return text
 
 
 def _is_english(tokens: list[str]) -> bool:
