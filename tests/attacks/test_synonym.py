@@ -51,6 +51,7 @@ def test_guesses_and_opposites_are_whole_words(masked_model):
         ("bought", "purchase", False, False),
         ("mice", "mouse", False, False),
         ("happy", "unhappy", False, False),
+        ("million", "billion", False, False),
         ("often", "never", False, False),
         ("huge", "enormous", False, True),
         ("huge", "enormous", True, False),
@@ -63,3 +64,8 @@ def test_grammar_limits_the_swaps(word, other, after_a_or_an, allowed):
 def test_a_classifier_is_no_masked_model(model):
     with pytest.raises(ModelError, match=r"lacks .*--synonym-model"):
         MaskedModel(str(model))
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(ModelError, match="no model folder"):
+        MaskedModel(str(tmp_path / "gone"))

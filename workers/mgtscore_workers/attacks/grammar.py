@@ -16,6 +16,11 @@ _LINKING_WORD = re.compile(
     "during|either|even|however|least|less|most|neither|never|off|once|since|still|though|through|"
     "thus|too|under|unless|until|very|while|within|without|yet"
 )
+# One number is as close to another as any synonym.
+_NUMBER_WORD = re.compile(
+    "(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|fif|eigh|twen|for)(?=t))"
+    "(?:teen|ty|th|s)?|(?:hundred|thousand|[a-z]+illion)s?"
+)
 _VOWELS = "aeiou"
 
 
@@ -26,8 +31,9 @@ class _Entry(NamedTuple):
 
 
 def is_content_word(word: str) -> bool:
-    is_function_word = _LINKING_WORD.fullmatch(word) or most_frequent([word], _FUNCTION_WORD_RANK)
-    return not is_function_word and bool(_look_up(word).tags)
+    if _LINKING_WORD.fullmatch(word) or _NUMBER_WORD.fullmatch(word):
+        return False
+    return not most_frequent([word], _FUNCTION_WORD_RANK) and bool(_look_up(word).tags)
 
 
 def can_replace(word: str, other: str, after_a_or_an: bool) -> bool:

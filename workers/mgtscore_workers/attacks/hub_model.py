@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -17,6 +18,10 @@ def load_model(name: str, auto_class: Callable[[Any], str], remedy: str) -> tupl
 
     `auto_class` names the transformers class that loads a model of the given configuration.
     """
+    if name.startswith(("/", ".", "~")):
+        name = str(Path(name).expanduser())
+        if not Path(name).is_dir():
+            raise ModelError(f"There is no model folder {name}.", remedy)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # Otherwise loading old weights asks the hub to open a pull request that converts them.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
