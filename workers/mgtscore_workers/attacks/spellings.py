@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 from mgtscore_workers.text.lexicon import american_spellings
 from mgtscore_workers.text.memo import TokenRewriter
@@ -60,5 +61,7 @@ def _british() -> tuple[dict[str, str], re.Pattern[str]]:
 def _codespell(name: str) -> Iterator[tuple[str, str]]:
     """The unambiguous one-word entries of a codespell dictionary. Its code is never imported."""
     listing = distribution("codespell").locate_file(f"codespell_lib/data/{name}")
-    for entry in re.finditer(r"^([a-z]+)->([a-z]+)$", listing.read_bytes().decode(), re.MULTILINE):
+    for entry in re.finditer(
+        r"^([a-z]+)->([a-z]+)$", Path(str(listing)).read_text("utf-8"), re.MULTILINE
+    ):
         yield entry[1], entry[2]
