@@ -35,5 +35,5 @@ proto: .venv/installed-dev
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[cluster,dev]'
+	$(BIN)/pip install --quiet --editable '.[train,dev]'
 	@touch $@

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from ipaddress import ip_address
 from pathlib import Path
 
 import psutil
@@ -58,6 +59,15 @@ class Shell:
                 if process.environ().get("TEST_MARK") == self._mark:
                     found |= {process, *process.children(recursive=True)}
         return list(found)
+
+    def listeners(self):
+        """The address of each listening socket, an IPv4 one however it is written."""
+        found = []
+        for process in self.processes():
+            with suppress(psutil.Error):
+                connections = process.net_connections()
+                found += [c.laddr.ip for c in connections if c.status == psutil.CONN_LISTEN]
+        return [getattr(ip, "ipv4_mapped", None) or ip for ip in map(ip_address, found)]
 
 
 def press_ctrl_c(process):

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
-from rich.console import Console
 
 from mgtscore.errors import InputError
 from mgtscore_cli.options import output_option, picked, reading_options
@@ -49,6 +48,8 @@ def attack(files: tuple[str, ...], output: str, **options: Any) -> None:
     article_deletion, alternative_spelling, perplexity_misspelling, synonym and paraphrase. The
     last two download a model each, and take seconds for a text on a CPU.
     """
+    from rich.console import Console
+
     from mgtscore.corpus import check_output, write_table
     from mgtscore.installation import require_cluster_extra
     from mgtscore_cli.inputs import open_corpus

@@ -15,6 +15,7 @@ from mgtscore_cli.jobs import jobs
 from mgtscore_cli.score import score
 from mgtscore_cli.serve import serve
 from mgtscore_cli.stopping import StopSignals
+from mgtscore_cli.train import train
 
 FAILED = 1
 BAD_INPUT = 2
@@ -42,7 +43,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[attack, calibrate, evaluate, jobs, score, serve],
+    commands=[attack, calibrate, evaluate, jobs, score, serve, train],
     context_settings={"max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -1,5 +1,4 @@
 import json
-from ipaddress import ip_address
 
 import grpc
 import psutil
@@ -32,14 +31,9 @@ def test_health_and_reflection(channel):
 
 
 def test_everything_listens_on_loopback(server):
-    listeners = [
-        ip_address(connection.laddr.ip)
-        for process in server.shell.processes()
-        for connection in process.net_connections()
-        if connection.status == psutil.CONN_LISTEN
-    ]
+    listeners = server.shell.listeners()
     assert len(listeners) > 5
-    assert all((getattr(ip, "ipv4_mapped", None) or ip).is_loopback for ip in listeners)
+    assert all(ip.is_loopback for ip in listeners)
 
 
 def test_the_gateway_loads_no_torch(server):

@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 
 from mgtscore.errors import ModelError
@@ -13,7 +14,6 @@ from mgtscore.results import FACTOR_SCHEMA
 from mgtscore_workers.detectors.detector import Encoding, Prepared
 from mgtscore_workers.detectors.labels import find_polarity
 from mgtscore_workers.detectors.manifest import read_manifest
-from mgtscore_workers.detectors.verdicts import verdict_columns
 from mgtscore_workers.engines import engine
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.tokenizer import Tokenized, WindowTokenizer
@@ -23,9 +23,14 @@ from mgtscore_workers.text import analyze, profile_version
 _ENCODING_VERSION = 1
 """Raise it with any change to how windows are cut or combined, or to an encoding's layout."""
 
+Records = npt.NDArray[np.void]
+"""Encodings as an array, with the fields `logits`, `tokens` and `truncated`."""
+
 
 class Classifier:
-    def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, options: ModelOptions, extra_logits: int = 0
+    ) -> None:
         manifest = read_manifest(checkpoint)
         named = (
             options if (options.machine_label, options.human_label) != (None, None) else manifest
@@ -42,8 +47,9 @@ class Classifier:
         self._max_windows = options.max_windows
         self._tokenizer = WindowTokenizer(checkpoint)
         self.window_tokens = self._tokenizer.window_tokens
+        logits = len(checkpoint.labels) + extra_logits
         self._layout = np.dtype(
-            [("logits", "<f4", (len(checkpoint.labels),)), ("tokens", "<u4"), ("truncated", "?")]
+            [("logits", "<f4", (logits,)), ("tokens", "<u4"), ("truncated", "?")]
         )
 
     def describe(self, engine_name: str, precision: str) -> ModelInfo:
@@ -87,8 +93,8 @@ class Classifier:
         return [record.tobytes() for record in records]
 
     def finish(self, prepared: Sequence[Prepared], encodings: Sequence[Encoding]) -> pa.RecordBatch:
-        records = np.frombuffer(b"".join(encodings), self._layout)
-        scores = self._polarity.scores(records["logits"])
+        records = self.decode(encodings)
+        scores = self._scores(prepared, records)
         tokens = records["tokens"].astype(np.int64)
         factors = {
             field.name: pa.array(
@@ -99,9 +105,14 @@ class Classifier:
         return pa.record_batch(
             {
                 "score": scores,
-                **verdict_columns(scores, tokens),
                 "tokens": tokens,
                 "truncated": records["truncated"],
                 **factors,
             }
         )
+
+    def decode(self, encodings: Sequence[Encoding]) -> Records:
+        return np.frombuffer(b"".join(encodings), self._layout)
+
+    def _scores(self, prepared: Sequence[Prepared], records: Records) -> npt.NDArray[np.float64]:
+        return self._polarity.scores(records["logits"])

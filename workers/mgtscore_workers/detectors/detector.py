@@ -19,6 +19,8 @@ class Prepared(NamedTuple):
     input: str
     """All that the model sees of a text, and so the cache's key."""
     factors: Factors
+    features: tuple[float, ...] = ()
+    """What the detector weighs beside the encoding, after the cache."""
 
 
 class Detector(Protocol):
@@ -43,4 +45,4 @@ class Detector(Protocol):
     def encode(self, documents: Sequence[Tokenized], run: RunWindows) -> list[Encoding]: ...
 
     def finish(self, prepared: Sequence[Prepared], encodings: Sequence[Encoding]) -> pa.RecordBatch:
-        """The result columns, all but `id` and `error`."""
+        """The result columns, all but `id`, `error` and the verdict's."""

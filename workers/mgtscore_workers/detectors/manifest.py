@@ -1,26 +1,33 @@
 """What a model folder says about itself in mgtscore.json."""
 
+from pathlib import Path
+
 import msgspec
 
 from mgtscore.errors import ModelError
-from mgtscore_workers.engines.checkpoint import OWN_SETTINGS, Checkpoint
+from mgtscore_workers.detectors.fusion import Fusion
+from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.text import PROFILES
 
 FORMAT = 1
+MANIFEST_FILE = "mgtscore.json"
 
 
 class Manifest(msgspec.Struct, forbid_unknown_fields=True):
     format: int = FORMAT
     preprocess: str = "repair"
     """The profile that the model was trained with."""
+    preprocess_version: str | None = None
     machine_label: str | None = None
     human_label: str | None = None
     languages: list[str] | None = None
     """The ISO 639 codes of those that it was trained on. None claims nothing."""
+    fusion: Fusion | None = None
+    """Only a model that `train` wrote has one."""
 
 
 def read_manifest(checkpoint: Checkpoint) -> Manifest:
-    path = checkpoint.folder / OWN_SETTINGS
+    path = checkpoint.folder / MANIFEST_FILE
     if not path.exists():
         return Manifest()
     try:
@@ -36,3 +43,7 @@ def read_manifest(checkpoint: Checkpoint) -> Manifest:
             f"{path} can't be used: {error}.", "Correct it, or upgrade mgtscore."
         ) from None
     return manifest
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    (folder / MANIFEST_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")

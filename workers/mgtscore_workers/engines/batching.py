@@ -35,10 +35,13 @@ class Batcher:
         for width, rows in sorted(by_width.items(), reverse=True):
             height = max(1, self.token_budget // width)
             for start in range(0, len(rows), height):
-                yield self._padded(windows, rows[start : start + height], width)
+                own = rows[start : start + height]
+                yield Batch(own, *pad([windows[row] for row in own], width, self.pad_id))
 
-    def _padded(self, windows: Sequence[Window], rows: list[int], width: int) -> Batch:
-        mask = np.arange(width) < np.array([[len(windows[row])] for row in rows])
-        ids = np.full(mask.shape, self.pad_id, np.int64)
-        ids[mask] = np.concatenate([windows[row] for row in rows])
-        return Batch(rows, ids, mask.astype(np.int64))
+
+def pad(windows: Sequence[Window], width: int, pad_id: int) -> tuple[Matrix, Matrix]:
+    """The token ids, and their mask."""
+    mask = np.arange(width) < np.array([[len(window)] for window in windows])
+    ids = np.full(mask.shape, pad_id, np.int64)
+    ids[mask] = np.concatenate(windows)
+    return ids, mask.astype(np.int64)

@@ -27,7 +27,7 @@ class Lanes:
             self._engine.token_budget,
             self._engine.length_step if checkpoint.is_paddable else 1,
             window_tokens,
-            checkpoint.config.get("pad_token_id") or 0,
+            checkpoint.pad_id,
         )
         self._queue: PriorityQueue[tuple[int, int, _Task | None]] = PriorityQueue()
         self._turns = count()

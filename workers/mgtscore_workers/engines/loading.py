@@ -24,7 +24,8 @@ transformers.logging.disable_progress_bar()
 def load_network(checkpoint: Checkpoint) -> nn.Module:
     """A module in fp32 that takes token ids and their mask, and gives logits."""
     with _explained(checkpoint):
-        network, missing = _desklib(checkpoint) if checkpoint.is_desklib else _standard(checkpoint)
+        load = _adapted if checkpoint.backbone else _pooled if checkpoint.is_pooled else _standard
+        network, missing = load(checkpoint)
     checkpoint.require_unchanged()
     # transformers would fill them with random numbers, and the scores would look plausible.
     if missing:
@@ -33,6 +34,23 @@ def load_network(checkpoint: Checkpoint) -> nn.Module:
             "Give --model a checkpoint that was fine-tuned as a detector.",
         )
     return network.eval().requires_grad_(False)
+
+
+def load_backbone(checkpoint: Checkpoint, layers: int = 0) -> Any:
+    """A checkpoint's encoder in fp32, without its head, and with all or only its first layers."""
+    with _explained(checkpoint):
+        config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
+        config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
+        backbone, report = transformers.AutoModel.from_pretrained(
+            checkpoint.folder,
+            config=config,
+            dtype=torch.float32,
+            output_loading_info=True,
+            **_LOCAL_ONLY,
+        )
+        if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
+            raise ValueError(f"it lacks {min(missing)}")
+    return backbone
 
 
 def describe_tokenizer(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -57,6 +75,7 @@ def describe_tokenizer(checkpoint: Checkpoint) -> dict[str, Any]:
     # RoBERTa's kin keep two positions aside, as in 514, and their tokenizers may not say so.
     if positions % 8 == 2 or "roberta" in config.model_type:
         positions -= 2
+    positions = min(positions, checkpoint.config.get("window_tokens", positions))
     return {
         "tokenizer": backend.to_str(),
         "prefix": sample.ids[: own[0]],
@@ -72,10 +91,10 @@ def _standard(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
     return networks.classifier(model), list(report["missing_keys"])
 
 
-def _desklib(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
+def _pooled(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
     config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
     backbone = transformers.AutoModel.from_config(config, dtype=torch.float32)
-    network = networks.MeanPooled(backbone, config.hidden_size)
+    network = networks.Pooled(backbone, checkpoint.config.get("pooling", "mean"))
     weights = {
         key: value
         for path in checkpoint.weights
@@ -84,10 +103,24 @@ def _desklib(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
     return network, network.load_state_dict(weights, strict=False).missing_keys
 
 
+def _adapted(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
+    """The backbone with the adapter merged into it, which then costs nothing to run."""
+    import peft
+
+    config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
+    backbone = load_backbone(checkpoint.find_backbone(), config.num_hidden_layers)
+    network = networks.Pooled(backbone, config.pooling)
+    adapted = peft.PeftModel(network, peft.PeftConfig.from_pretrained(str(checkpoint.folder)))
+    report = adapted.load_adapter(str(checkpoint.folder), "default", torch_device="cpu")
+    return adapted.merge_and_unload(), list(report.missing_keys)
+
+
 @contextmanager
 def _explained(checkpoint: Checkpoint) -> Iterator[None]:
     try:
         yield
+    except ModelError:
+        raise
     except Exception as error:
         raise ModelError(
             f"The model {checkpoint.name} can't be loaded: {first_line(error)}.",

@@ -89,16 +89,21 @@ class Stock(nn.Module):
         return logits
 
 
-class MeanPooled(nn.Module):
-    """The desklib layout: one logit from the mean of the last hidden states."""
+class Pooled(nn.Module):
+    """One logit from any backbone's last states: the desklib layout, and what `train` fits."""
 
-    def __init__(self, backbone: nn.Module, width: int) -> None:
+    def __init__(self, backbone: Any, pooling: str = "mean") -> None:
         super().__init__()
+        backbone.pooler = None  # BERT's own, which nothing here reads.
         self.model = backbone
-        self.classifier = nn.Linear(width, 1)
+        self.classifier = nn.Linear(backbone.config.hidden_size, 1)
+        self.pooling = pooling
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         hidden = self.model(input_ids=ids, attention_mask=mask)[0].float()
         weights = mask[:, :, None].float()
-        logits: Tensor = self.classifier((hidden * weights).sum(1) / weights.sum(1))
+        is_mean = self.pooling == "mean"
+        logits: Tensor = self.classifier(
+            (hidden * weights).sum(1) / weights.sum(1) if is_mean else hidden[:, 0]
+        )
         return logits

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Tokenized(NamedTuple):
 
 
 class WindowTokenizer:
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, window_tokens: int = sys.maxsize) -> None:
         def export(path: Path) -> None:
             loading = import_module(f"{__package__}.loading")
             path.write_text(json.dumps(loading.describe_tokenizer(checkpoint)))
@@ -35,15 +35,35 @@ class WindowTokenizer:
         self._tokenizer = Tokenizer.from_str(saved["tokenizer"])
         self._prefix = np.array(saved["prefix"], np.int32)
         self._suffix = np.array(saved["suffix"], np.int32)
-        self.window_tokens: int = saved["window_tokens"]
+        self.window_tokens: int = min(window_tokens, saved["window_tokens"])
+        self.vocabulary_size: int = self._tokenizer.get_vocab_size()
+
+    @property
+    def room(self) -> int:
+        """How many of a window's tokens are the text's own."""
+        return self.window_tokens - len(self._prefix) - len(self._suffix)
 
     def __call__(self, texts: Sequence[str], max_windows: int = 0) -> list[Tokenized]:
         """Each text's windows, or only its first `max_windows` full ones."""
-        room = self.window_tokens - len(self._prefix) - len(self._suffix)
-        limit = max_windows * room or sys.maxsize
+        limit = max_windows * self.room or sys.maxsize
+        return [self.cut(each, limit) for each in self.ids(texts, limit)]
+
+    def ids(self, texts: Sequence[str], limit: int = sys.maxsize) -> Iterator[Window]:
+        """Each text's own tokens. A long one may end anywhere past `limit`."""
         short = iter(self._ids([text for text in texts if len(text) <= _PIECE]))
-        ids = (next(short) if len(text) <= _PIECE else self._long(text, limit) for text in texts)
-        return [self._windows(each, room, limit) for each in ids]
+        return (next(short) if len(text) <= _PIECE else self._long(text, limit) for text in texts)
+
+    def cut(self, ids: Window, limit: int = sys.maxsize) -> Tokenized:
+        if not len(ids):
+            return Tokenized([], truncated=False)
+        read = ids[:limit]
+        # Of equal length: a short last window would be judged on too little.
+        count = -(-len(read) // self.room)
+        parts = np.array_split(read, count) if count > 1 else [read]
+        return Tokenized(list(map(self.framed, parts)), truncated=len(read) < len(ids))
+
+    def framed(self, ids: Window) -> Window:
+        return np.concatenate((self._prefix, ids, self._suffix))
 
     def _ids(self, texts: list[str]) -> list[Window]:
         encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
@@ -59,12 +79,3 @@ class WindowTokenizer:
             pieces += self._ids([text[start:stop]])
             start = stop
         return np.concatenate(pieces)
-
-    def _windows(self, ids: Window, room: int, limit: int) -> Tokenized:
-        if not len(ids):
-            return Tokenized([], truncated=False)
-        read = ids[:limit]
-        # Of equal length: a short last window would be judged on too little.
-        parts = np.array_split(read, -(-len(read) // room)) if len(read) > room else [read]
-        windows = [np.concatenate((self._prefix, part, self._suffix)) for part in parts]
-        return Tokenized(windows, truncated=len(read) < len(ids))

@@ -1,0 +1,108 @@
+"""The test results of a detector's card, as Markdown, through `mgtscore score` at its defaults.
+
+    python bench/detector.py DATA SCORES [--model DIR] [--beside NAME=MODEL ...]
+
+DATA holds detector/dev.parquet and raid/. SCORES is a folder for the results, and any that it
+already has are kept. Intervals are 95%, from resampling whole groups.
+"""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mgtscore_workers.training.card import table
+from mgtscore_workers.training.measures import ranking
+
+RESAMPLES = 500
+HEADER = ["human", "machine", "AUROC", "TPR at 5% FPR", "at 1%", "human accused", "machine found"]
+WORD_BANDS = [0, 50, 100, 200, 400, np.inf]
+
+
+def scored(rows, path, model):
+    if not path.exists():
+        texts = path.with_suffix(".input.parquet")
+        rows[["text"]].to_parquet(texts, index=False)
+        command = [sys.executable, "-m", "mgtscore_cli", "score", texts, "-o", path]
+        subprocess.run([*command, *(["--model", model] if model else [])], check=True)
+        texts.unlink()
+    results = pd.read_parquet(path)
+    return rows.assign(**{name: results[name].to_numpy() for name in ("score", "verdict")})
+
+
+def read_raid(path):
+    rows = pd.read_csv(path, keep_default_na=False).rename(columns={"generation": "text"})
+    return rows.assign(label=(rows.model != "human").astype(int), group=rows.source_id)
+
+
+def quality(rows):
+    score, label = rows.score.to_numpy(), rows.label.to_numpy() == 1
+    called = (rows.verdict == "machine").to_numpy()
+    groups = list(rows.groupby("group").indices.values())
+
+    def figures(at):
+        human, machine = at[~label[at]], at[label[at]]
+        rates = (called[side].mean() if len(side) else np.nan for side in (human, machine))
+        return [*ranking(score[human], score[machine]), *rates]
+
+    draws = np.random.default_rng(0).integers(len(groups), size=(RESAMPLES, len(groups)))
+    spread = [figures(np.concatenate([groups[index] for index in draw])) for draw in draws]
+    bounds = zip(
+        figures(np.arange(len(rows))), *np.quantile(spread, [0.025, 0.975], 0), strict=True
+    )
+    cells = [f"{value:.3f} ({low:.3f} to {high:.3f})" for value, low, high in bounds]
+    return [f"{(~label).sum():,}", f"{label.sum():,}", *cells]
+
+
+def report_dev(dev):
+    is_revised = dev.attack.str.startswith("llm_")
+    plain, words = dev[~is_revised], dev.text.str.split().str.len()[~is_revised]
+    rows = [("all", *quality(plain))]
+    for band, part in plain.groupby(pd.cut(words, WORD_BANDS), observed=True):
+        span = f"over {band.left:.0f}" if band.right == np.inf else f"up to {band.right:.0f}"
+        rows.append((f"{span} words", *quality(part)))
+    rows.append(("rewrites by a model, apart", *quality(dev[is_revised | (dev.label == 0)])))
+    print(table(["dev.parquet", *HEADER], rows))
+    undecided = (plain.verdict[words > 50] == "undecided").mean()
+    print(f"\nOf the texts over 50 words, {undecided:.2%} are `undecided`.\n")
+
+
+def report_attacks(attacked):
+    def tpr(part):
+        return ranking(clean.score[clean.label == 0], part.score[part.label == 1]).tpr_at_5
+
+    clean, rows = attacked[attacked.attack == "none"], []
+    for attack, part in attacked.groupby("attack", sort=False):
+        accused = (part.verdict[part.label == 0] == "machine").mean()
+        rows.append(
+            (attack, f"{tpr(part):.3f}", f"{tpr(part) - tpr(clean):+.3f}", f"{accused:.1%}")
+        )
+    header = ["attacked.csv.gz", "TPR at 5% FPR", "less the clean TPR", "human accused"]
+    print(table(header, rows), end="\n\n")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("scores", type=Path)
+    parser.add_argument("--model")
+    parser.add_argument("--beside", nargs="*", default=[], metavar="NAME=MODEL")
+    options = parser.parse_args()
+    options.scores.mkdir(exist_ok=True)
+    dev = pd.read_parquet(options.data / "detector/dev.parquet")
+    report_dev(scored(dev, options.scores / "dev.parquet", options.model).dropna(subset="score"))
+    attacked = read_raid(options.data / "raid/attacked.csv.gz")
+    attacked = scored(attacked, options.scores / "attacked.parquet", options.model)
+    report_attacks(attacked)
+    clean = attacked[attacked.attack == "none"]
+    rows = [("this model", *quality(clean))]
+    for name, model in (each.split("=", 1) for each in options.beside):
+        rows.append((name, *quality(scored(clean, options.scores / f"{name}.parquet", model))))
+    print(table(["its clean texts", *HEADER], rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""`mgtscore train`: a labelled corpus in, a model folder out."""
+
+import shlex
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mgtscore_cli.options import reading_options
+from mgtscore_workers.options import PROFILES
+from mgtscore_workers.training.recipes import FULL_RATE, LORA_RATE, RECIPES, Recipe
+
+_SHARE = click.FloatRange(0, 1, min_open=True)
+_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+
+
+def _sources(listed: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in listed.split(","))
+
+
+@click.command()
+@click.argument("files", metavar="CORPUS...", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    required=True,
+    metavar="DIR",
+    help="A new folder.",
+)
+@click.option(
+    "--recipe",
+    type=click.Choice(list(RECIPES)),
+    default="default",
+    help="It sets every option below. distilbert-factors is the paper's system.",
+)
+@click.option("--backbone", metavar="NAME|DIR", help="The pretrained encoder.")
+@click.option(
+    "--layers", type=click.IntRange(0), metavar="N", help="Keep its first N. 0 keeps all."
+)
+@click.option("--preprocess", type=click.Choice(PROFILES), help="What is undone first.")
+@click.option(
+    "--window-tokens", type=click.IntRange(16), metavar="N", help="How much is read at once."
+)
+@click.option("--lora-rank", type=click.IntRange(0), metavar="N", help="0 trains every weight.")
+@click.option("--learning-rate", type=_POSITIVE, metavar="X", help="AdamW's peak.")
+@click.option("--batch-size", type=click.IntRange(2), metavar="N", help="Texts for each worker.")
+@click.option(
+    "--epochs", type=_POSITIVE, metavar="X", help="Balanced, passes over the scarcer class."
+)
+@click.option(
+    "--balance/--no-balance", default=None, help="Match the classes' sources and lengths."
+)
+@click.option(
+    "--augment", type=click.FloatRange(0, 1), metavar="SHARE", help="Texts to attack first."
+)
+@click.option(
+    "--sample", type=_SHARE, metavar="SHARE", help="Texts to use, with all their variants."
+)
+@click.option("--validation", type=_SHARE, metavar="SHARE", help="Groups to calibrate on.")
+@click.option("--ngrams/--no-ngrams", default=None, help="Join a linear model of n-grams.")
+@click.option("--factors/--no-factors", default=None, help="Join the four adversarial factors.")
+@click.option(
+    "--fold",
+    "folds",
+    type=_sources,
+    multiple=True,
+    metavar="SOURCE,...",
+    help="Sources to hold out together, to set the thresholds. Repeat it for each fold.",
+)
+@click.option(
+    "--fold-rows", type=click.IntRange(0), metavar="N", help="Rows for each. 0 skips the folds."
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Of all that is random."
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Train in N processes, through Ray Train.  [default: one for each of this machine's GPUs]",
+)
+@click.option("--ray-address", metavar="ADDRESS", help="Put them on the Ray cluster at HOST:PORT.")
+@reading_options
+def train(files: tuple[str, ...], output: Path, **options: Any) -> None:
+    """Train a detector on labelled texts, and write a folder that --model loads.
+
+    If it is interrupted, the same command resumes it.
+    """
+    from mgtscore.installation import require_train_extra
+    from mgtscore_cli.inputs import open_corpus
+
+    corpus = open_corpus(files, options)
+    require_train_extra()
+    from mgtscore_workers.training.work_folder import publish, work_folder
+
+    chosen = {each.name: options.get(each.name) for each in fields(Recipe)}
+    recipe = replace(
+        RECIPES[options["recipe"]], **{k: v for k, v in chosen.items() if v not in (None, ())}
+    )
+    if options["backbone"] and options["layers"] is None:
+        recipe = replace(recipe, layers=0)
+    if options["lora_rank"] is not None and options["learning_rate"] is None:
+        recipe = replace(recipe, learning_rate=LORA_RATE if recipe.lora_rank else FULL_RATE)
+    with work_folder(output, corpus, recipe) as work, ExitStack() as stack:
+        fit = _fitter(stack, options)
+        from mgtscore_workers.training import card, run
+
+        model, measures = run.Training(corpus, recipe, work, fit).run(_command(files, options))
+        publish(model, output)
+    click.echo(f"Validation: {card.describe_classification(measures)}.", err=True)
+    click.echo(card.describe_threshold(measures), err=True)
+    click.echo(f"The model is in {output}, and its card in {output / card.CARD_FILE}.", err=True)
+
+
+def _fitter(stack: ExitStack, options: Mapping[str, Any]) -> Any:
+    from mgtscore_gateway.pool.ray_cluster import PRIVATE, ray_cluster
+    from mgtscore_workers.engines.devices import gpu_count
+
+    workers = options["workers"] or max(1, gpu_count())
+    if workers == 1 and not options["ray_address"]:
+        from mgtscore_workers.training.fitting import fit
+
+        return fit
+    address = options["ray_address"] or PRIVATE
+    stack.enter_context(ray_cluster(address))
+    from mgtscore_workers.training.distributed import fit_on_ray
+
+    return partial(fit_on_ray, workers=workers, on_this_machine=address == PRIVATE)
+
+
+def _command(files: tuple[str, ...], options: Mapping[str, Any]) -> str:
+    """For the card, and so without this machine's folders and addresses."""
+    words = ["mgtscore", "train", *(Path(file.split("?")[0]).name for file in files), "-o", "DIR"]
+    for option in train.params:
+        value = options.get(option.name or "")
+        if value in (None, (), "default") or option.name == "ray_address":
+            continue
+        if isinstance(value, bool):
+            words += option.opts if value else option.secondary_opts
+        else:
+            for each in map(",".join, value) if option.multiple else [str(value)]:
+                words += [option.opts[0], each]
+    return shlex.join(words)

@@ -1,0 +1,75 @@
+"""What `mgtscore train` writes: a calibrated encoder, perhaps with n-grams and factors."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+import numpy.typing as npt
+
+from mgtscore.errors import ModelError
+from mgtscore_workers.detectors.classifier import Classifier, Records
+from mgtscore_workers.detectors.detector import Encoding, Prepared
+from mgtscore_workers.detectors.fusion import Fusion, factor_features
+from mgtscore_workers.detectors.manifest import MANIFEST_FILE, read_manifest
+from mgtscore_workers.detectors.ngrams import NGRAMS_FILE, NgramModel
+from mgtscore_workers.engines.checkpoint import OWN_ARCHITECTURE, Checkpoint
+from mgtscore_workers.engines.engine import Logits, RunWindows, Window
+from mgtscore_workers.engines.tokenizer import Tokenized
+from mgtscore_workers.options import ModelOptions
+from mgtscore_workers.text import profile_version
+
+log = logging.getLogger(__name__)
+
+
+def is_trained(checkpoint: Checkpoint) -> bool:
+    return checkpoint.config.get("architectures") == [OWN_ARCHITECTURE]
+
+
+class TrainedClassifier(Classifier):
+    def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
+        manifest = read_manifest(checkpoint)
+        path = checkpoint.folder / NGRAMS_FILE
+        self._ngrams = NgramModel.read(path) if path.exists() else None
+        views = 2 if self._ngrams else 1
+        if manifest.fusion is None or len(manifest.fusion.weights) != len(
+            Fusion.blank(views).weights
+        ):
+            raise ModelError(
+                f"{checkpoint.name} lacks its {NGRAMS_FILE} or its {MANIFEST_FILE}.",
+                "Copy the whole model folder.",
+            )
+        if options.human_label is not None:
+            raise ModelError(
+                f"{checkpoint.name} has one output, which means machine.", "Drop --human-label."
+            )
+        super().__init__(checkpoint, options, extra_logits=views - 1)
+        self._fusion = manifest.fusion
+        self.score_version = hashlib.sha256(repr(self._fusion).encode()).hexdigest()[:16]
+        trained_on, now = manifest.preprocess_version, profile_version(manifest.preprocess)
+        if trained_on and trained_on.split("+")[0] != now.split("+")[0]:
+            log.warning(
+                "%s was trained on another revision of `%s`. Check it with `mgtscore calibrate`.",
+                checkpoint.name,
+                manifest.preprocess,
+            )
+
+    def prepare(self, texts: Sequence[str]) -> list[Prepared]:
+        prepared = super().prepare(texts)
+        if not self._fusion.factor_weights:
+            return prepared
+        return [
+            each._replace(features=factor_features(raw, each.input, each.factors.homoglyph_count))
+            for raw, each in zip(texts, prepared, strict=True)
+        ]
+
+    def encode(self, documents: Sequence[Tokenized], run: RunWindows) -> list[Encoding]:
+        def run_both(windows: Sequence[Window]) -> Logits:
+            beside = [self._ngrams.logits(windows)] if self._ngrams else []
+            return np.column_stack([run(windows), *beside])
+
+        return super().encode(documents, run_both)
+
+    def _scores(self, prepared: Sequence[Prepared], records: Records) -> npt.NDArray[np.float64]:
+        features = np.array([each.features for each in prepared])
+        return self._fusion.scores(records["logits"], features, records["tokens"])

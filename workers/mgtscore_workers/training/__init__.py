@@ -1,0 +1,1 @@
+"""Trains detectors: from a labelled corpus to a model folder that `--model` loads."""

@@ -1,0 +1,87 @@
+"""One model, from a split of the examples to calibrated scores. Each step's result is kept."""
+
+import json
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from mgtscore_workers.detectors.fusion import Floats, Fusion
+from mgtscore_workers.detectors.manifest import Manifest, write_manifest
+from mgtscore_workers.detectors.ngrams import NGRAMS_FILE
+from mgtscore_workers.detectors.thresholds import Tail
+from mgtscore_workers.engines.builds import built
+from mgtscore_workers.engines.checkpoint import Checkpoint
+from mgtscore_workers.engines.tokenizer import WindowTokenizer
+from mgtscore_workers.text import profile_version
+from mgtscore_workers.training.calibration import fit_fusion, worst_case
+from mgtscore_workers.training.examples import Examples, Rows
+from mgtscore_workers.training.fitting import Fitting, training_precision
+from mgtscore_workers.training.ngram_fitting import fit_ngrams
+from mgtscore_workers.training.observing import Observed, observe
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    folder: Path
+    fusion: Fusion
+    validation: Observed
+    held_out: Observed | None
+    history: list[dict[str, Any]]
+
+    def human_scores(self, observed: Observed) -> Floats:
+        """As lengths by texts."""
+        return observed.scores(self.fusion)[:, ~observed.is_machine]
+
+    def tail(self, folds: Iterable["Candidate"]) -> Tail:
+        """How high human texts score: in validation, or from sources that a model hasn't seen.
+
+        No source is new to this model, so the folds' models stand in for it. Calibration puts
+        their scores on its scale.
+        """
+        unseen = [fold.human_scores(fold.held_out) for fold in folds if fold.held_out]
+        seen = self.human_scores(self.validation)
+        return Tail.of(worst_case([seen, np.hstack(unseen)] if unseen else [seen]))
+
+
+def train_candidate(
+    fitting: Fitting, fit: Callable[[Fitting], None], train: Rows, validation: Rows, held_out: Rows
+) -> Candidate:
+    recipe, folder = fitting.recipe, fitting.model_folder
+    examples = Examples.load(fitting.examples)
+    if not fitting.outcome_path.exists():
+        fit(fitting)
+    outcome = json.loads(fitting.outcome_path.read_bytes())
+    if recipe.ngrams:
+        tokenizer = WindowTokenizer(fitting.backbone, recipe.window_tokens)
+        built(
+            folder / NGRAMS_FILE,
+            lambda path: fit_ngrams(examples, train, tokenizer, recipe.seed).write(path),
+        )
+    manifest = Manifest(
+        preprocess=recipe.preprocess,
+        preprocess_version=profile_version(recipe.preprocess),
+        languages=examples.languages.tolist() or None,
+        fusion=Fusion.blank(views=1 + recipe.ngrams),
+    )
+    write_manifest(folder, manifest)
+    model = Checkpoint(str(folder), folder, fitting.backbone.builds)
+
+    def observed(name: str, rows: Rows) -> Observed:
+        def record(path: Path) -> None:
+            log.info("Scoring %s %s texts.", f"{len(rows):,}", name)
+            observe(model, training_precision(), examples, rows).save(path)
+
+        return Observed.load(built(fitting.folder / f"{name}.npz", record))
+
+    seen = observed("validation", validation)
+    fusion = fit_fusion(seen, outcome["factor_weights"])
+    write_manifest(folder, msgspec.structs.replace(manifest, fusion=fusion))
+    unseen = observed("held-out", held_out) if len(held_out) else None
+    return Candidate(folder, fusion, seen, unseen, outcome["history"])

@@ -1,0 +1,75 @@
+"""What a run measures of its model: on validation texts, and on sources held out."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+from sklearn.metrics import accuracy_score, precision_recall_fscore_support
+
+from mgtscore.metrics.ranking import best_threshold, humans_outranked
+from mgtscore_workers.detectors.fusion import Floats
+from mgtscore_workers.training.candidate import Candidate
+from mgtscore_workers.training.observing import LENGTHS
+
+FPR = 0.01
+
+
+class Ranking(NamedTuple):
+    auroc: float
+    tpr_at_5: float
+    tpr_at_1: float
+
+
+class Figures(NamedTuple):
+    humans: int
+    machines: int
+    ranking: Ranking
+    humans_flagged: float
+    machines_flagged: float
+
+
+class Measures(NamedTuple):
+    classification: dict[str, float]
+    """Of the validation texts, at a score of 0.5."""
+    threshold: float
+    by_length: dict[int, Figures]
+    by_fold: dict[str, Figures]
+
+
+def measure(model: Candidate, folds: Mapping[str, Candidate]) -> Measures:
+    is_machine, scores = model.validation.is_machine, model.validation.scores(model.fusion)
+    called = scores[-1] > 0.5
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        is_machine, called, average="binary", zero_division=0
+    )
+    accuracy = accuracy_score(is_machine, called)
+    threshold = model.tail(folds.values()).threshold(FPR)
+    by_fold = {}
+    for name, fold in folds.items():
+        assert fold.held_out
+        without = fold.tail(other for other in folds.values() if other is not fold).threshold(FPR)
+        whole = fold.held_out.scores(fold.fusion)[-1]
+        by_fold[name] = figures(whole, fold.held_out.is_machine, without)
+    return Measures(
+        {"accuracy": accuracy, "precision": precision, "recall": recall, "F1": f1},
+        threshold,
+        {n: figures(each, is_machine, threshold) for n, each in zip(LENGTHS, scores, strict=True)},
+        by_fold,
+    )
+
+
+def figures(scores: Floats, is_machine: npt.NDArray[np.bool_], threshold: float) -> Figures:
+    human, machine = scores[~is_machine], scores[is_machine]
+    flagged = (
+        float(np.mean(side > threshold)) if len(side) else np.nan for side in (human, machine)
+    )
+    return Figures(len(human), len(machine), ranking(human, machine), *flagged)
+
+
+def ranking(human: Floats, machine: Floats) -> Ranking:
+    if not len(human) or not len(machine):
+        return Ranking(np.nan, np.nan, np.nan)
+    human = np.sort(human)
+    rates = (float(np.mean(machine >= best_threshold(human, fpr).score)) for fpr in (0.05, 0.01))
+    return Ranking(float(humans_outranked(human, machine).mean() / len(human)), *rates)

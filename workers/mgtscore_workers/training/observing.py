@@ -1,0 +1,74 @@
+"""Runs a fitted model over examples through the scoring path, whole and cut short."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import numpy.typing as npt
+
+from mgtscore_workers.detectors.fusion import LONGEST, Floats, Fusion
+from mgtscore_workers.detectors.trained import TrainedClassifier
+from mgtscore_workers.engines.checkpoint import Checkpoint
+from mgtscore_workers.engines.devices import local_device
+from mgtscore_workers.engines.lanes import Lanes
+from mgtscore_workers.engines.tokenizer import WindowTokenizer
+from mgtscore_workers.options import ModelOptions
+from mgtscore_workers.training.examples import Examples, Rows
+
+LENGTHS = (40, 80, LONGEST)
+"""In tokens. A shorter text is read whole."""
+
+
+@dataclass(frozen=True)
+class Observed:
+    """`logits` and `tokens` have an entry for each of LENGTHS, and in it one for each row."""
+
+    rows: Rows
+    is_machine: npt.NDArray[np.bool_]
+    features: Floats
+    logits: Floats
+    tokens: npt.NDArray[np.int64]
+
+    def save(self, path: Path) -> None:
+        np.savez(path, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            return cls(**arrays)
+
+    def scores(self, fusion: Fusion) -> Floats:
+        """As lengths by rows."""
+        views = zip(self.logits, self.tokens, strict=True)
+        return np.stack([fusion.scores(logits, self.features, tokens) for logits, tokens in views])
+
+
+def observe(model: Checkpoint, precision: str, examples: Examples, rows: Rows) -> Observed:
+    detector, tokenizer = TrainedClassifier(model, ModelOptions()), WindowTokenizer(model)
+    chance = np.random.default_rng(0)
+    lengths = np.minimum.outer(LENGTHS, examples.length[rows])
+    # A short text is the same at several lengths, and is read once.
+    crops, crop_of = np.unique(
+        np.column_stack([np.tile(rows, len(LENGTHS)), lengths.ravel()]), axis=0, return_inverse=True
+    )
+    documents = [tokenizer.cut(examples.crop(row, length, chance)) for row, length in crops]
+    with closing(Lanes(model, local_device(), precision, tokenizer.window_tokens)) as lanes:
+        records = detector.decode(detector.encode(documents, lanes.run))
+    records = records[crop_of.reshape(lengths.shape)]
+    features = examples.features[rows].astype(np.float64)
+    return Observed(rows, examples.is_machine[rows], features, records["logits"], records["tokens"])
+
+
+def sample_to_observe(examples: Examples, rows: Rows, humans: int, seed: int) -> Rows:
+    """Up to so many human texts, and half as many machine texts.
+
+    Rewrites of human texts count only where there are no other machine texts.
+    """
+    chance = np.random.default_rng(seed)
+    rows = chance.permutation(rows)
+    machines = rows[examples.is_machine[rows]]
+    if not examples.is_revised[machines].all():
+        machines = machines[~examples.is_revised[machines]]
+    return np.concatenate([rows[~examples.is_machine[rows]][:humans], machines[: humans // 2]])

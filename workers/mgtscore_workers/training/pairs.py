@@ -1,0 +1,59 @@
+"""Pairs of a human and a machine text that differ in as little as possible but their author.
+
+A pair shares its source, its plainness and, once cropped, its length. A model that sees only pairs
+can learn none of these as a sign of either class.
+"""
+
+import numpy as np
+
+from mgtscore_workers.training.examples import Examples, Rows
+from mgtscore_workers.training.splits import home_sources
+
+# A light rewrite is mostly a person's words, so it counts for less than a text written whole.
+_REVISED_WEIGHT = 0.25
+_PLAINNESS_BANDS = 3
+
+
+def draw_pairs(examples: Examples, rows: Rows, count: int, chance: np.random.Generator) -> Rows:
+    """About `count` pairs, each a human row and then a machine row."""
+    weights = np.where(examples.is_revised & examples.is_machine, _REVISED_WEIGHT, 1)
+    everywhere = _by_class(examples, rows)
+    strata = [_by_class(examples, each) for each in _strata(examples, rows)]
+    # The geometric mean: ten machine texts for each human one don't make a source ten times richer.
+    sizes = np.array([[weights[side].sum() for side in stratum] for stratum in strata])
+    shares = np.where(sizes.all(1), np.sqrt(sizes.prod(1)), sizes.sum(1) / 2)
+    counts = np.diff(np.rint(shares.cumsum() / shares.sum() * count).astype(int), prepend=0)
+    pairs = []
+    for stratum, wanted in zip(strata, counts, strict=True):
+        # A source of one class alone finds its partners anywhere.
+        sides = (own if len(own) else other for own, other in zip(stratum, everywhere, strict=True))
+        drawn = (_draw(side, weights[side], wanted, chance) for side in sides)
+        pairs.append(
+            np.column_stack([side[examples.length[side].argsort(stable=True)] for side in drawn])
+        )
+    return chance.permutation(np.concatenate(pairs))
+
+
+def _by_class(examples: Examples, rows: Rows) -> tuple[Rows, Rows]:
+    return rows[~examples.is_machine[rows]], rows[examples.is_machine[rows]]
+
+
+def _strata(examples: Examples, rows: Rows) -> list[Rows]:
+    sources = home_sources(examples)[rows]
+    strata: list[Rows] = []
+    for source in np.unique(sources):
+        own = rows[sources == source]
+        plainest_last = own[examples.plainness[own].argsort(stable=True)]
+        bands = np.array_split(plainest_last, _PLAINNESS_BANDS)
+        is_mixed = all(len(set(examples.is_machine[band])) == 2 for band in bands)
+        strata += bands if is_mixed else [own]
+    return strata
+
+
+def _draw(rows: Rows, weights: np.ndarray, count: int, chance: np.random.Generator) -> Rows:
+    """Systematic sampling: no row comes twice before an equally heavy one has come once."""
+    order = chance.permutation(len(rows))
+    reach = weights[order].cumsum()
+    marks = (np.arange(count) + chance.random()) / max(count, 1) * reach[-1]
+    drawn: Rows = rows[order[reach.searchsorted(marks)]]
+    return drawn

@@ -1,0 +1,173 @@
+"""Streams a labelled corpus through the scoring path's preprocessing and tokenizer."""
+
+import hashlib
+import logging
+import math
+import random
+import re
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import compress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from mgtscore.corpus import Corpus
+from mgtscore.errors import InputError
+from mgtscore.metrics.columns import MACHINE, UNKNOWN, UNLABELLED, Categories, read_classes
+from mgtscore_workers.attacks.rules import RULES
+from mgtscore_workers.detectors.fusion import factor_features
+from mgtscore_workers.detectors.languages import detect_languages
+from mgtscore_workers.engines.tokenizer import WindowTokenizer
+from mgtscore_workers.text import analyze, preprocess
+from mgtscore_workers.training.examples import TOKENS_FILE, Examples
+from mgtscore_workers.training.recipes import Recipe
+from mgtscore_workers.training.splits import linked_groups
+
+log = logging.getLogger(__name__)
+
+# "Here is the review:" gives a chat model away, and is the first thing that its user deletes.
+_PREAMBLE = re.compile(r"\A\s*+[^\n]{0,250}:[ \t*]*\r?\n(?=\s*\S)")
+_GROUP_COLUMNS = ("group", "source_id", "adv_source_id")
+_FEWEST_TOKENS = 16
+_LOG_SECONDS = 30
+_LANGUAGE_SAMPLE_STEP = 20
+_LEAST_LANGUAGE_SHARE = 0.05
+
+
+def read_examples(
+    corpus: Corpus, recipe: Recipe, tokenizer: WindowTokenizer, folder: Path
+) -> Examples:
+    with (folder / TOKENS_FILE).open("wb") as tokens:
+        reader = _Reader(recipe, tokenizer, tokens)
+        logged = -math.inf
+        for batch in corpus:
+            if time.monotonic() - logged >= _LOG_SECONDS:
+                log.info("Reading the corpus: %.0f%%.", 100 * corpus.fraction_read)
+                logged = time.monotonic()
+            reader.add(pa.table(batch))
+    return reader.examples(folder)
+
+
+class _Reader:
+    def __init__(self, recipe: Recipe, tokenizer: WindowTokenizer, tokens: BinaryIO) -> None:
+        self._recipe = recipe
+        self._tokenizer = tokenizer
+        self._tokens = tokens
+        self._columns: defaultdict[str, list[np.ndarray[Any, Any]]] = defaultdict(list)
+        self._sources: dict[str, int] = {}
+        self._languages: Counter[str] = Counter()
+        self._token_counts = np.zeros(tokenizer.vocabulary_size, np.int64)
+        self._left_out: Counter[str] = Counter()
+
+    def add(self, table: pa.Table) -> None:
+        classes = read_classes(table, Categories.read(table, "model", blank=UNKNOWN))
+        texts = table["text"].fill_null("").to_pylist()
+        is_sampled = [
+            _hash(f"{self._recipe.seed} {variants or text}") < self._recipe.sample * 2**64
+            for variants, text in zip(_cells(table, "adv_source_id"), texts, strict=True)
+        ]
+        self._left_out["have no label"] += int(np.sum(classes == UNLABELLED))
+        if (is_kept := (classes != UNLABELLED) & is_sampled).any():
+            self._add(table.filter(is_kept), list(compress(texts, is_kept)))
+            self._columns["is_machine"].append(classes[is_kept] == MACHINE)
+
+    def _add(self, table: pa.Table, texts: list[str]) -> None:
+        recipe = self._recipe
+        trimmed = [_PREAMBLE.sub("", text) for text in texts] if recipe.balance else texts
+        seen = list(map(self._augmented, trimmed))
+        inputs, factors = analyze(seen, recipe.preprocess)
+        features = [
+            factor_features(raw, text, each.homoglyph_count) if recipe.factors else ()
+            for raw, text, each in zip(seen, inputs, factors, strict=True)
+        ]
+        twins = [
+            text
+            if (raw, recipe.preprocess) == (clean, "canonical")
+            else preprocess(clean, "canonical")
+            for clean, raw, text in zip(trimmed, seen, inputs, strict=True)
+        ]
+        ids = list(self._tokenizer.ids(inputs))
+        joined = np.concatenate(ids)
+        self._tokens.write(joined.tobytes())
+        self._token_counts += np.bincount(joined, minlength=len(self._token_counts))
+        self._languages.update(detect_languages(texts[::_LANGUAGE_SAMPLE_STEP]))
+        named = zip(_cells(table, "source"), _cells(table, "domain"), strict=True)
+        sources = [source or domain for source, domain in named]
+        codes = [self._sources.setdefault(name, len(self._sources)) for name in sources]
+        links = [twins, *(_cells(table, column) for column in _GROUP_COLUMNS)]
+        columns = {
+            "length": np.array(list(map(len, ids))),
+            "is_revised": np.char.startswith(_cells(table, "attack"), "llm_"),
+            "source": np.array(codes, np.int32),
+            "features": np.array(features, np.float32),
+            "identity": _hashes(map(repr, zip(inputs, features, strict=True))),
+            "links": np.column_stack(list(map(_hashes, links))),
+        }
+        for name, values in columns.items():
+            self._columns[name].append(np.asarray(values))
+
+    def _augmented(self, text: str) -> str:
+        """Both classes are attacked alike, so that tampering is evidence of neither."""
+        chance = random.Random(_hash(f"{self._recipe.seed} attack {text}"))
+        if chance.random() >= self._recipe.augment:
+            return text
+        return RULES[chance.choice(sorted(RULES))](text, chance)
+
+    def examples(self, folder: Path) -> Examples:
+        if not self._columns:
+            raise InputError(
+                "No row has a label, or --sample left none.",
+                "Training needs a `label` column, or RAID's `model` column.",
+            )
+        columns = {name: np.concatenate(parts) for name, parts in self._columns.items()}
+        length, is_machine = columns["length"], columns["is_machine"]
+        start = length.cumsum() - length
+        # Of equal inputs the human one stays: a "rewrite" that changed nothing isn't machine text.
+        humans_first = np.argsort(is_machine, kind="stable")
+        _, firsts = np.unique(columns["identity"][humans_first], return_index=True)
+        distinct = np.sort(humans_first[firsts])
+        rows = distinct[length[distinct] >= _FEWEST_TOKENS]
+        self._left_out["repeat another once preprocessed"] = len(length) - len(distinct)
+        self._left_out[f"have under {_FEWEST_TOKENS} tokens"] = len(distinct) - len(rows)
+        for reason, count in (+self._left_out).items():
+            log.info("Leaving out %s rows that %s.", f"{count:,}", reason)
+        if not len(rows):
+            raise InputError(f"No text has {_FEWEST_TOKENS} tokens.", "Check --text-column.")
+
+        tokens = np.memmap(folder / TOKENS_FILE, np.int32, "r")
+        frequency = np.log1p(self._token_counts)
+        plainness = (frequency[tokens[start[r] : start[r] + length[r]]].mean() for r in rows)
+        least = _LEAST_LANGUAGE_SHARE * self._languages.total()
+        return Examples(
+            folder,
+            start[rows],
+            length[rows],
+            is_machine[rows],
+            columns["is_revised"][rows],
+            columns["source"][rows],
+            linked_groups(columns["links"])[rows],
+            np.fromiter(plainness, np.float32),
+            columns["features"][rows],
+            np.array([name or UNKNOWN for name in self._sources]),
+            np.array(
+                sorted(k for k, n in self._languages.items() if n >= least and k != "und"), str
+            ),
+        )
+
+
+def _cells(table: pa.Table, column: str) -> list[str]:
+    cells = Categories.read(table, column)
+    return [cells.names[code] for code in cells.codes]
+
+
+def _hashes(texts: Iterable[str]) -> np.ndarray[Any, Any]:
+    """0 for an empty one."""
+    return np.fromiter((_hash(text) if text else 0 for text in texts), np.uint64)
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())

@@ -1,0 +1,95 @@
+"""A whole training run: the corpus, the held-out folds, the model, its thresholds and its card."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from mgtscore.corpus import Corpus
+from mgtscore.folders import state_folder
+from mgtscore_workers.detectors.thresholds import THRESHOLDS_FILE, Thresholds, write_thresholds
+from mgtscore_workers.engines.builds import built
+from mgtscore_workers.engines.checkpoint import find_checkpoint
+from mgtscore_workers.engines.tokenizer import WindowTokenizer
+from mgtscore_workers.training.batches import plan_batches
+from mgtscore_workers.training.candidate import Candidate, train_candidate
+from mgtscore_workers.training.card import write_card
+from mgtscore_workers.training.examples import Examples
+from mgtscore_workers.training.fitting import Fitting
+from mgtscore_workers.training.measures import Measures, measure
+from mgtscore_workers.training.observing import sample_to_observe
+from mgtscore_workers.training.pairs import draw_pairs
+from mgtscore_workers.training.reading import read_examples
+from mgtscore_workers.training.recipes import Recipe
+from mgtscore_workers.training.splits import Split, choose_folds, split
+
+log = logging.getLogger(__name__)
+
+_CALIBRATION_HUMANS = 5000
+_FOLD_ROWS_PER_HUMAN = 8
+# The validation loss is only for watching, so it gets one batch for this many that train.
+_BATCHES_PER_VALIDATION_BATCH = 40
+_VALIDATION_BATCHES = 4, 200
+
+
+class Training:
+    """Whatever it finishes stays in `work`, so that another run goes on from there."""
+
+    def __init__(
+        self, corpus: Corpus, recipe: Recipe, work: Path, fit: Callable[[Fitting], None]
+    ) -> None:
+        self._corpus = corpus
+        self._recipe = recipe
+        self._work = work
+        self._fit = fit
+        self._backbone = find_checkpoint(recipe.backbone, state_folder("models"))
+        self._examples_path = built(work / "examples.npz", self._read)
+        self.examples = Examples.load(self._examples_path)
+
+    def run(self, command: str) -> tuple[Path, Measures]:
+        """The finished model's folder, and what was measured of it."""
+        recipe = self._recipe
+        # All splits come first: one that can't be made must not be found hours in.
+        whole = self.split()
+        folds = choose_folds(self.examples, recipe.folds) if recipe.fold_rows else []
+        splits = {", ".join(sources): self.split(sources) for sources in folds}
+        unseen = {}
+        for number, (name, parts) in enumerate(splits.items(), 1):
+            log.info("Fold %d of %d: training without %s.", number, len(splits), name)
+            unseen[name] = self.fold(f"fold-{number}", parts)
+        log.info("Training the model.")
+        model = self.candidate("final", whole, recipe.epochs, _CALIBRATION_HUMANS)
+        write_thresholds(model.folder / THRESHOLDS_FILE, Thresholds(model.tail(unseen.values())))
+        measures = measure(model, unseen)
+        write_card(model, measures, self.examples, whole, recipe, command)
+        return model.folder, measures
+
+    def split(self, held_out: Sequence[str] = ()) -> Split:
+        return split(self.examples, self._recipe.validation, self._recipe.seed, held_out)
+
+    def fold(self, name: str, parts: Split) -> Candidate:
+        rows, chance = self._recipe.fold_rows, np.random.default_rng(self._recipe.seed)
+        sample = np.unique(draw_pairs(self.examples, parts.train, rows // 2, chance))
+        return self.candidate(name, parts._replace(train=sample), 1, rows // _FOLD_ROWS_PER_HUMAN)
+
+    def candidate(self, name: str, parts: Split, epochs: float, observed_humans: int) -> Candidate:
+        examples, recipe = self.examples, self._recipe
+        train = plan_batches(examples, parts.train, recipe, epochs)
+        watched = np.clip(len(train) // _BATCHES_PER_VALIDATION_BATCH, *_VALIDATION_BATCHES)
+        validation = (
+            [] if len(parts.held_out) else plan_batches(examples, parts.validation, recipe, 1)
+        )
+        folder = self._work / name
+        folder.mkdir(exist_ok=True)
+        fitting = Fitting(
+            self._examples_path, recipe, self._backbone, train, validation[:watched], folder
+        )
+        observed = (
+            sample_to_observe(examples, rows, observed_humans, recipe.seed) for rows in parts[1:]
+        )
+        return train_candidate(fitting, self._fit, parts.train, *observed)
+
+    def _read(self, path: Path) -> None:
+        tokenizer = WindowTokenizer(self._backbone)
+        read_examples(self._corpus, self._recipe, tokenizer, self._work).save(path)

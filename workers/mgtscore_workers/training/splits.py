@@ -1,0 +1,78 @@
+"""Which examples train, which validate and which are held out. A group is never divided."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from mgtscore.errors import InputError
+from mgtscore_workers.training.examples import Examples, Rows
+
+_FEWEST_OF_A_CLASS = 5
+_FOLDS = 4
+
+
+class Split(NamedTuple):
+    train: Rows
+    validation: Rows
+    held_out: Rows
+
+
+def linked_groups(links: npt.NDArray[np.uint64]) -> npt.NDArray[np.int32]:
+    """Numbers rows alike if they share a link, directly or through others. 0 links nothing."""
+    rows, columns = np.nonzero(links)
+    keys, key_of = np.unique(links[rows, columns], return_inverse=True)
+    size = len(links) + len(keys)
+    graph = coo_array((np.ones(len(rows), bool), (rows, len(links) + key_of)), (size, size))
+    groups: npt.NDArray[np.int32] = connected_components(graph, directed=False)[1][: len(links)]
+    return groups
+
+
+def split(examples: Examples, share: float, seed: int, sources: Sequence[str] = ()) -> Split:
+    """`share` of the groups validate. Groups that touch one of the `sources` do neither."""
+    is_held_out = np.isin(examples.source_names, sources)[examples.source]
+    is_free = ~np.isin(examples.group, examples.group[is_held_out])
+    validates = (np.random.default_rng(seed).random(examples.group.max() + 1) < share)[
+        examples.group
+    ]
+    parts = Split(*map(np.flatnonzero, (is_free & ~validates, is_free & validates, is_held_out)))
+    for name, rows in ("training", parts.train), ("validation", parts.validation):
+        machines = int(examples.is_machine[rows].sum())
+        if min(machines, len(rows) - machines) < _FEWEST_OF_A_CLASS:
+            without = f" without {', '.join(sources)}" if sources else ""
+            raise InputError(
+                f"Split by group{without}, {name} has {len(rows) - machines} human and "
+                f"{machines} machine texts, and needs {_FEWEST_OF_A_CLASS} of each.",
+                "Add texts of both classes, in many groups, or change --validation.",
+            )
+    return parts
+
+
+def home_sources(examples: Examples) -> npt.NDArray[np.int32]:
+    """Each example's source, or that of the human text in its group, which it was made from."""
+    of_group = np.full(examples.group.max() + 1, -1, np.int32)
+    humans = ~examples.is_machine
+    of_group[examples.group[humans]] = examples.source[humans]
+    adopted = of_group[examples.group]
+    return np.where(humans | (adopted < 0), examples.source, adopted)
+
+
+def choose_folds(examples: Examples, named: Sequence[Sequence[str]]) -> list[list[str]]:
+    """The named folds, checked, or else the sources of human text dealt out by size."""
+    names = examples.source_names.tolist()
+    humans = np.bincount(examples.source[~examples.is_machine], minlength=len(names))
+    for fold in named:
+        if unknown := set(fold) - set(names):
+            raise InputError(
+                f"The corpus has no source {min(unknown)!r}.",
+                f"Give --fold some of {', '.join(sorted(names)[:30])}.",
+            )
+        if not humans[np.isin(names, fold)].any():
+            raise InputError(f"The fold {','.join(fold)} has no human text.", "Add a source to it.")
+    largest_first = [names[code] for code in np.argsort(-humans, kind="stable") if humans[code]]
+    if named or len(largest_first) < _FOLDS:
+        return list(map(list, named))
+    return [largest_first[index::_FOLDS] for index in range(_FOLDS)]
