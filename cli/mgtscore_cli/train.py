@@ -96,18 +96,12 @@ def train(files: tuple[str, ...], output: Path, **options: Any) -> None:
 
     corpus = open_corpus(files, options)
     require_train_extra()
+    from mgtscore_workers.engines.devices import gpu_count
     from mgtscore_workers.training.work_folder import publish, work_folder
 
-    chosen = {each.name: options.get(each.name) for each in fields(Recipe)}
-    recipe = replace(
-        RECIPES[options["recipe"]], **{k: v for k, v in chosen.items() if v not in (None, ())}
-    )
-    if options["backbone"] and options["layers"] is None:
-        recipe = replace(recipe, layers=0)
-    if options["lora_rank"] is not None and options["learning_rate"] is None:
-        recipe = replace(recipe, learning_rate=LORA_RATE if recipe.lora_rank else FULL_RATE)
-    with work_folder(output, corpus, recipe) as work, ExitStack() as stack:
-        fit = _fitter(stack, options)
+    recipe, workers = _recipe(options), options["workers"] or max(1, gpu_count())
+    with work_folder(output, corpus, recipe, workers) as work, ExitStack() as stack:
+        fit = _fitter(stack, workers, options["ray_address"])
         from mgtscore_workers.training import card, run
 
         model, measures = run.Training(corpus, recipe, work, fit).run(_command(files, options))
@@ -117,16 +111,31 @@ def train(files: tuple[str, ...], output: Path, **options: Any) -> None:
     click.echo(f"The model is in {output}, and its card in {output / card.CARD_FILE}.", err=True)
 
 
-def _fitter(stack: ExitStack, options: Mapping[str, Any]) -> Any:
-    from mgtscore_gateway.pool.ray_cluster import PRIVATE, ray_cluster
-    from mgtscore_workers.engines.devices import gpu_count
+def _recipe(options: Mapping[str, Any]) -> Recipe:
+    """The named recipe with the given options, and what follows from them."""
+    named = RECIPES[options["recipe"]]
+    given: dict[str, Any] = {each.name: options.get(each.name) for each in fields(Recipe)}
+    given = {name: value for name, value in given.items() if value not in (None, ())}
+    implied: dict[str, Any] = {}
+    if given.get("backbone", named.backbone) != named.backbone:
+        implied["layers"] = 0
+        if (folder := Path(given["backbone"]).expanduser()).is_dir():
+            given["backbone"] = str(folder.resolve())  # Workers have another working folder.
+    if "lora_rank" in given:
+        implied["learning_rate"] = LORA_RATE if given["lora_rank"] else FULL_RATE
+    if "folds" in given:
+        implied["fold_rows"] = Recipe.fold_rows
+    return replace(named, **implied | given)
 
-    workers = options["workers"] or max(1, gpu_count())
-    if workers == 1 and not options["ray_address"]:
+
+def _fitter(stack: ExitStack, workers: int, address: str | None) -> Any:
+    from mgtscore_gateway.pool.ray_cluster import PRIVATE, ray_cluster
+
+    if workers == 1 and not address:
         from mgtscore_workers.training.fitting import fit
 
         return fit
-    address = options["ray_address"] or PRIVATE
+    address = address or PRIVATE
     stack.enter_context(ray_cluster(address))
     from mgtscore_workers.training.distributed import fit_on_ray
 

@@ -177,7 +177,7 @@ def test_importing_loads_no_tables_and_no_heavy_libraries():
 PINNED = {
     "none": ("1", "10d241cde8d2"),
     "repair": ("1", "9353d5b4d3f8"),
-    "canonical": ("1", "2d1effddfee8"),
+    "canonical": ("2", "2d1effddfee8"),
     "paper": ("1", "40e027372a36"),
 }
 

@@ -69,7 +69,10 @@ def test_a_sample_keeps_all_variants_of_a_text_or_none(read, labelled_rows):
 
 def test_a_preamble_goes_and_an_unchanged_rewrite_stays_human(read, labelled_rows):
     text = labelled_rows(1)[0]["text"]
-    rows = [{"text": f"Here is the rewrite:\n\n{text}", "label": 1}, {"text": text, "label": 0}]
+    rows = [
+        {"text": f"Here it is:\n\nTitle: A day\n{text}", "label": 1},
+        {"text": text, "label": 0},
+    ]
     assert read(rows).is_machine.tolist() == [False]
 
 
@@ -95,6 +98,17 @@ def test_neither_source_nor_length_tells_the_class_in_training(read, labelled_ro
     for batch in Batches(examples, RECIPE, tokenizer, 1, plan):
         assert batch["mask"].all()
         assert batch["labels"].mean() == 0.5
+
+
+def test_the_shorter_text_of_a_pair_is_cut_like_the_longer(read, labelled_rows):
+    short, long = labelled_rows(2)
+    examples = read([short, long | {"text": long["text"] * 3}])
+    chance, both = np.random.default_rng(0), np.arange(2)
+    pairs = [examples.matched_crops(both, 1000, chance) for _ in range(1000)]
+    for row in both:
+        ending = examples.ids(row)[-len(pairs[0][row]) :]
+        assert len(ending) < examples.length[row]
+        assert 0.2 < np.mean([np.array_equal(pair[row], ending) for pair in pairs]) < 0.3
 
 
 def test_the_worst_case_is_above_every_sample_at_every_rate():

@@ -105,6 +105,7 @@ def test_two_ray_workers_train_the_encoder(corpus, model, labelled_rows, tmp_pat
     options = *QUICK, "--epochs=8", "--no-ngrams", "--workers=2"
     process = shell.start("train", corpus, "-o", tmp_path, "--backbone", model, *options)
     eventually(lambda: [*tmp_path.glob(".training/final/checkpoint-*")], seconds=200)
+    eventually(lambda: [*tmp_path.glob(".training/final/checkpoint-*/rng_state_1.pth")])
     assert {ip.is_loopback for ip in shell.listeners()} == {True}
     stdout, stderr = process.communicate(timeout=200)
     assert (process.returncode, stdout) == (0, ""), stderr

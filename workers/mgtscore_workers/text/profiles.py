@@ -27,7 +27,7 @@ _SPELLING_LIBRARIES = (*_REPAIR_LIBRARIES, "pyspellchecker")
 _PROFILES = {
     "none": _Profile(1, (), None),
     "repair": _Profile(1, _REPAIR_LIBRARIES, str),
-    "canonical": _Profile(1, _SPELLING_LIBRARIES, canonical_form),
+    "canonical": _Profile(2, _SPELLING_LIBRARIES, canonical_form),
     "paper": _Profile(1, _SPELLING_LIBRARIES, paper_form),
 }
 

@@ -31,8 +31,7 @@ class Batches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
         examples, rows, room = self.examples, self.plan[index], self.tokenizer.room
         if self.recipe.balance:
             chance = np.random.default_rng([self.recipe.seed, index])
-            length = min(room, examples.length[rows].min())
-            parts = [examples.crop(row, length, chance) for row in rows]
+            parts = examples.matched_crops(rows, room, chance)
         else:
             parts = [examples.ids(row)[:room] for row in rows]
         windows = list(map(self.tokenizer.framed, parts))

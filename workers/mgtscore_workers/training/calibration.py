@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import numpy.typing as npt
 from sklearn.linear_model import LogisticRegression
 
 from mgtscore_workers.detectors.fusion import Floats, Fusion
@@ -14,9 +15,21 @@ def fit_fusion(validation: Observed, factor_weights: list[float]) -> Fusion:
     unweighted = Fusion([], factor_weights)
     views = zip(validation.logits, validation.tokens, strict=True)
     terms = [unweighted.terms(logits, validation.features, tokens) for logits, tokens in views]
-    regression = LogisticRegression(class_weight="balanced", fit_intercept=False, max_iter=1000)
-    regression.fit(np.concatenate(terms), np.tile(validation.is_machine, len(terms)))
+    is_machine = np.tile(validation.is_machine, len(terms))
+    regression = LogisticRegression(fit_intercept=False, max_iter=1000).fit(
+        np.concatenate(terms), is_machine, _balancing(is_machine, validation.tokens.ravel())
+    )
     return Fusion(regression.coef_[0].tolist(), factor_weights)
+
+
+def _balancing(is_machine: npt.NDArray[np.bool_], tokens: npt.NDArray[np.int64]) -> Floats:
+    """Weights that make the classes equally common at every length."""
+    bands = (2 * np.log2(tokens)).astype(int)
+    counts = np.bincount(2 * bands + is_machine, minlength=2 * bands.max() + 2).reshape(-1, 2)
+    # Where a class is rare, both count for little.
+    scarcer = counts.min(1) if counts.min(1).any() else counts.max(1)
+    weights: Floats = scarcer[bands] / counts[bands, is_machine.astype(int)]
+    return weights
 
 
 def worst_case(samples: Sequence[Floats]) -> Floats:

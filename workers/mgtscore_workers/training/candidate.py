@@ -34,6 +34,7 @@ class Candidate:
     validation: Observed
     held_out: Observed | None
     history: list[dict[str, Any]]
+    precision: str
 
     def human_scores(self, observed: Observed) -> Floats:
         """As lengths by texts."""
@@ -73,10 +74,12 @@ def train_candidate(
     write_manifest(folder, manifest)
     model = Checkpoint(str(folder), folder, fitting.backbone.builds)
 
+    precision = training_precision(fitting.backbone)
+
     def observed(name: str, rows: Rows) -> Observed:
         def record(path: Path) -> None:
             log.info("Scoring %s %s texts.", f"{len(rows):,}", name)
-            observe(model, training_precision(), examples, rows).save(path)
+            observe(model, precision, examples, rows).save(path)
 
         return Observed.load(built(fitting.folder / f"{name}.npz", record))
 
@@ -84,4 +87,4 @@ def train_candidate(
     fusion = fit_fusion(seen, outcome["factor_weights"])
     write_manifest(folder, msgspec.structs.replace(manifest, fusion=fusion))
     unseen = observed("held-out", held_out) if len(held_out) else None
-    return Candidate(folder, fusion, seen, unseen, outcome["history"])
+    return Candidate(folder, fusion, seen, unseen, outcome["history"], precision)

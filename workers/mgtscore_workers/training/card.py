@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from mgtscore import __version__
 from mgtscore_workers.training.candidate import Candidate
 from mgtscore_workers.training.examples import Examples
-from mgtscore_workers.training.fitting import training_precision
 from mgtscore_workers.training.measures import Figures, Measures
 from mgtscore_workers.training.recipes import Recipe
 from mgtscore_workers.training.splits import Split
@@ -82,7 +81,7 @@ def write_card(
     settings = asdict(recipe) | {"folds": "; ".join(measures.by_fold) or "none"}
     card = _CARD.format(
         version=__version__,
-        precision=training_precision(),
+        precision=model.precision,
         command=command,
         languages=", ".join(examples.languages) or "undetermined",
         data=_data(examples, parts),

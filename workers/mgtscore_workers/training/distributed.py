@@ -9,7 +9,7 @@ from typing import Any
 import ray
 import torch
 from ray.train import RunConfig, ScalingConfig
-from ray.train.torch import TorchConfig, TorchTrainer
+from ray.train.torch import TorchConfig, TorchTrainer, get_device
 
 from mgtscore.errors import MgtscoreError, UnavailableError, first_line
 from mgtscore_workers.training.fitting import Fitting, fit
@@ -38,9 +38,13 @@ class _LoopbackBackend(TorchConfig().backend_cls):  # type: ignore[misc]
 
 def _join(config: _OnLoopback, rank: int, size: int) -> None:
     loopback = "lo0" if sys.platform == "darwin" else "lo"
+    ranks = dict.fromkeys(["RANK", "LOCAL_RANK"], str(rank))
+    sizes = dict.fromkeys(["WORLD_SIZE", "LOCAL_WORLD_SIZE"], str(size))
+    os.environ.update(ranks | sizes, ACCELERATE_TORCH_DEVICE=str(get_device()))
     os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
-    store = torch.distributed.FileStore(config.meeting_file, size)
-    torch.distributed.init_process_group(config.backend, store=store, rank=rank, world_size=size)
+    torch.distributed.init_process_group(
+        config.backend, f"file://{config.meeting_file}", rank=rank, world_size=size
+    )
 
 
 def fit_on_ray(fitting: Fitting, workers: int, on_this_machine: bool) -> None:

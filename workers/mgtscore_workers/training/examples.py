@@ -48,11 +48,17 @@ class Examples:
         return np.asarray(self._tokens[self.start[row] : self.start[row] + self.length[row]])
 
     def crop(self, row: int, length: int, chance: np.random.Generator) -> Window:
-        """A random stretch. It favours the text's two ends, which every scored text has."""
+        """A random stretch. It has the text's start or end equally often, however long that is."""
         ids = self.ids(row)
-        slack, overhang = max(0, len(ids) - length), length // 4
-        start = np.clip(chance.integers(-overhang, slack + overhang + 1), 0, slack)
+        slack = max(0, len(ids) - length)
+        inside = chance.integers(1, slack) if slack > 1 else 0
+        start = (0, slack, inside, inside)[chance.integers(4)]
         return ids[start : start + length]
+
+    def matched_crops(self, rows: Rows, room: int, chance: np.random.Generator) -> list[Window]:
+        """Of one length, and none whole: being uncut would mark the class with shorter texts."""
+        length = min(room, self.length[rows].min() * 7 // 8)
+        return [self.crop(row, length, chance) for row in rows]
 
     @cached_property
     def _tokens(self) -> Window:

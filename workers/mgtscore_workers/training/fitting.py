@@ -83,8 +83,10 @@ class _Arguments(transformers.TrainingArguments):  # type: ignore[misc]
         return min(1, int(super().n_gpu))
 
 
-def training_precision() -> str:
-    return "bf16" if "bf16" in local_device().describe()[1] else "fp32"
+def training_precision(backbone: Checkpoint) -> str:
+    # transformers' first DeBERTa masks with a number that bf16 can't hold.
+    can_train = backbone.config.get("model_type") != "deberta"
+    return "bf16" if can_train and "bf16" in local_device().describe()[1] else "fp32"
 
 
 def fit(fitting: Fitting, threads: int | None = None) -> None:
@@ -152,7 +154,7 @@ def _arguments(fitting: Fitting) -> _Arguments:
         warmup_steps=_WARM_UP_SHARE,
         weight_decay=0.01,
         use_cpu=local_device().kind == "cpu",
-        bf16=training_precision() == "bf16",
+        bf16=training_precision(fitting.backbone) == "bf16",
         seed=recipe.seed,
         eval_strategy="steps" if fitting.validation else "no",
         eval_steps=1 / max(2, validations),
@@ -162,7 +164,7 @@ def _arguments(fitting: Fitting) -> _Arguments:
         save_strategy="no",  # Progress asks for one by the clock.
         save_total_limit=2,
         remove_unused_columns=False,
-        ddp_find_unused_parameters=True,
+        ddp_find_unused_parameters=not recipe.lora_rank,
         disable_tqdm=True,
         report_to="none",
     )

@@ -24,11 +24,8 @@ _WINDOWS_AT_ONCE = 4096
 def fit_ngrams(examples: Examples, rows: Rows, tokenizer: WindowTokenizer, seed: int) -> NgramModel:
     chance = np.random.default_rng(seed)
     pairs = draw_pairs(examples, rows, min(_MOST_PAIRS, int(_PAIRS_PER_ROW * len(rows))), chance)
-    windows = [
-        tokenizer.framed(examples.crop(row, min(tokenizer.room, *examples.length[pair]), chance))
-        for pair in pairs
-        for row in pair
-    ]
+    crops = (examples.matched_crops(pair, tokenizer.room, chance) for pair in pairs)
+    windows = [tokenizer.framed(crop) for both in crops for crop in both]
     ones = np.ones(BUCKETS, np.float16)
     model = NgramModel(_skeleton(windows, tokenizer.vocabulary_size), ones, ones)
     frequency = np.bincount(_matrix(model, windows).indices, minlength=BUCKETS)

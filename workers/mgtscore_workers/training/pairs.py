@@ -25,6 +25,8 @@ def draw_pairs(examples: Examples, rows: Rows, count: int, chance: np.random.Gen
     counts = np.diff(np.rint(shares.cumsum() / shares.sum() * count).astype(int), prepend=0)
     pairs = []
     for stratum, wanted in zip(strata, counts, strict=True):
+        if not wanted:
+            continue
         # A source of one class alone finds its partners anywhere.
         sides = (own if len(own) else other for own, other in zip(stratum, everywhere, strict=True))
         drawn = (_draw(side, weights[side], wanted, chance) for side in sides)
@@ -39,10 +41,13 @@ def _by_class(examples: Examples, rows: Rows) -> tuple[Rows, Rows]:
 
 
 def _strata(examples: Examples, rows: Rows) -> list[Rows]:
-    sources = home_sources(examples)[rows]
+    sources, is_machine = home_sources(examples)[rows], examples.is_machine[rows]
+    machine_share = (np.bincount(sources, is_machine) / np.bincount(sources).clip(1))[sources]
+    # Sources of one class are pooled, as there may be one for every row.
+    sources = np.select([machine_share == 0, machine_share == 1], [-1, -2], sources)
+    order = sources.argsort(stable=True)
     strata: list[Rows] = []
-    for source in np.unique(sources):
-        own = rows[sources == source]
+    for own in np.split(rows[order], np.flatnonzero(np.diff(sources[order])) + 1):
         plainest_last = own[examples.plainness[own].argsort(stable=True)]
         bands = np.array_split(plainest_last, _PLAINNESS_BANDS)
         is_mixed = all(len(set(examples.is_machine[band])) == 2 for band in bands)
@@ -54,6 +59,6 @@ def _draw(rows: Rows, weights: np.ndarray, count: int, chance: np.random.Generat
     """Systematic sampling: no row comes twice before an equally heavy one has come once."""
     order = chance.permutation(len(rows))
     reach = weights[order].cumsum()
-    marks = (np.arange(count) + chance.random()) / max(count, 1) * reach[-1]
+    marks = (np.arange(count) + chance.random()) / count * reach[-1]
     drawn: Rows = rows[order[reach.searchsorted(marks)]]
     return drawn

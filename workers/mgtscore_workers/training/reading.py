@@ -29,9 +29,16 @@ from mgtscore_workers.training.splits import linked_groups
 
 log = logging.getLogger(__name__)
 
-# "Here is the review:" gives a chat model away, and is the first thing that its user deletes.
-_PREAMBLE = re.compile(r"\A\s*+[^\n]{0,250}:[ \t*]*\r?\n(?=\s*\S)")
-_GROUP_COLUMNS = ("group", "source_id", "adv_source_id")
+# These lines give a chat model away, and are the first thing that its user deletes.
+_PREAMBLE = re.compile(
+    r"""\A(?:\s*+(?:
+        [^\n]{0,250}:[ \t*]*\r?
+        | [*#" ]*+(?:title:|(?:sure|okay|certainly)[,!]|here(?:.s|\ is)\ )[^\n]{0,250}
+    )\n){1,3}(?=\s*+\S)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# RAID's two ids name rows, and so may equal each other. A `group` is another kind of name.
+_GROUP_COLUMNS = {"group": "group", "source_id": "row", "adv_source_id": "row"}
 _FEWEST_TOKENS = 16
 _LOG_SECONDS = 30
 _LANGUAGE_SAMPLE_STEP = 20
@@ -98,7 +105,14 @@ class _Reader:
         named = zip(_cells(table, "source"), _cells(table, "domain"), strict=True)
         sources = [source or domain for source, domain in named]
         codes = [self._sources.setdefault(name, len(self._sources)) for name in sources]
-        links = [twins, *(_cells(table, column) for column in _GROUP_COLUMNS)]
+        links = [
+            # A stray "." that several prompts gave must not join them.
+            [twin * (len(own) >= _FEWEST_TOKENS) for twin, own in zip(twins, ids, strict=True)],
+            *(
+                [cell and f"{kind} {cell}" for cell in _cells(table, column)]
+                for column, kind in _GROUP_COLUMNS.items()
+            ),
+        ]
         columns = {
             "length": np.array(list(map(len, ids))),
             "is_revised": np.char.startswith(_cells(table, "attack"), "llm_"),

@@ -33,7 +33,7 @@ class Recipe:
     ngrams: bool = True
     factors: bool = False
     """Whether the head also reads how far preprocessing moved the text."""
-    fold_rows: int = 4000
+    fold_rows: int = 3000
     """How many rows train each model that is tried on sources it hasn't seen. 0 trains none."""
     folds: tuple[tuple[str, ...], ...] = ()
     """The sources that each of those does without. By default they are dealt into four folds."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mgtscore.corpus import Corpus
+from mgtscore.errors import InputError
 from mgtscore.folders import state_folder
 from mgtscore_workers.detectors.thresholds import THRESHOLDS_FILE, Thresholds, write_thresholds
 from mgtscore_workers.engines.builds import built
@@ -53,7 +54,14 @@ class Training:
         # All splits come first: one that can't be made must not be found hours in.
         whole = self.split()
         folds = choose_folds(self.examples, recipe.folds) if recipe.fold_rows else []
-        splits = {", ".join(sources): self.split(sources) for sources in folds}
+        splits = {}
+        for sources in folds:
+            try:
+                splits[", ".join(sources)] = self.split(sources)
+            except InputError as error:
+                if recipe.folds:
+                    raise
+                log.warning("Skipping a fold. %s", error.cause)
         unseen = {}
         for number, (name, parts) in enumerate(splits.items(), 1):
             log.info("Fold %d of %d: training without %s.", number, len(splits), name)

@@ -12,6 +12,9 @@ from filelock import FileLock, Timeout
 from mgtscore import __version__
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
+from mgtscore.folders import state_folder
+from mgtscore_workers.engines.checkpoint import find_checkpoint
+from mgtscore_workers.text import profile_version
 from mgtscore_workers.training.recipes import Recipe
 
 _NAME = ".training"
@@ -19,7 +22,7 @@ _SETTINGS = "settings.json"
 
 
 @contextmanager
-def work_folder(output: Path, corpus: Corpus, recipe: Recipe) -> Iterator[Path]:
+def work_folder(output: Path, corpus: Corpus, recipe: Recipe, workers: int) -> Iterator[Path]:
     """It holds the texts' tokens, so only its owner can read it, and success removes it."""
     work = output.resolve() / _NAME
     if output.exists() and not work.exists() and (output.is_file() or any(output.iterdir())):
@@ -31,7 +34,7 @@ def work_folder(output: Path, corpus: Corpus, recipe: Recipe) -> Iterator[Path]:
     except Timeout:
         raise InputError(f"Another run is training into {output}.", "Wait for it.") from None
     try:
-        _require_same_run(work, corpus, recipe)
+        _require_same_run(work, corpus, recipe, workers)
         yield work
         shutil.rmtree(work)
     finally:
@@ -45,14 +48,17 @@ def publish(model: Path, output: Path) -> None:
             shutil.copyfile(file, output / file.name)
 
 
-def _require_same_run(work: Path, corpus: Corpus, recipe: Recipe) -> None:
+def _require_same_run(work: Path, corpus: Corpus, recipe: Recipe, workers: int) -> None:
     files = [Path(name) for name in corpus.files]
     changed = [file.stat().st_mtime_ns for file in files if file.exists()]
     described = {
         "version": __version__,
         "corpus": [[file.name for file in files], corpus.stored_bytes, changed],
+        "number of workers": workers,
         **asdict(corpus.options),
         **asdict(recipe),
+        "version of the profile": profile_version(recipe.preprocess),
+        "copy of the backbone": find_checkpoint(recipe.backbone, state_folder("models")).digest,
     }
     now, path = json.loads(json.dumps(described)), work / _SETTINGS
     before = json.loads(path.read_bytes()) if path.exists() else {}
