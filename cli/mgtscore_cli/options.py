@@ -44,7 +44,7 @@ scoring_options = _together(
     click.option(
         "--model",
         metavar="NAME|DIR",
-        help=f"A Hugging Face sequence classifier.  [default: {DEFAULT_MODEL}]",
+        help=f"What `train` wrote, or a Hugging Face classifier.  [default: {DEFAULT_MODEL}]",
     ),
     click.option(
         "--machine-label",

@@ -1,5 +1,6 @@
 """`mgtscore train`: a labelled corpus in, a model folder out."""
 
+import os
 import shlex
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -96,6 +97,8 @@ def train(files: tuple[str, ...], output: Path, **options: Any) -> None:
 
     corpus = open_corpus(files, options)
     require_train_extra()
+    # torch's threads spin while they wait, which is ten times slower once a core is shared.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     from mgtscore_workers.engines.devices import gpu_count
     from mgtscore_workers.training.work_folder import publish, work_folder
 
