@@ -22,6 +22,7 @@ from mgtscore_workers.detectors.judge_loading import load_judge
 from mgtscore_workers.detectors.thresholds import Thresholds
 from mgtscore_workers.encoder import Encoded, Encoder
 from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.engine import engine_name
 from mgtscore_workers.engines.tokenizer import Tokenized
 from mgtscore_workers.options import ModelOptions
 from mgtscore_workers.pipeline import Pipeline
@@ -75,6 +76,7 @@ class EncoderActor:
                 if agreed:
                     _require_same(detector, self._judge, agreed)
                     precision = agreed.precision
+                    _require_engine(engine_name(self._device, precision), agreed)
                 else:
                     precision = resolve_precision(self._options.precision, detector, self._device)
                 self._encoder = Encoder(detector, self._device, precision)
@@ -133,6 +135,14 @@ def _require_same(detector: Detector, judge: Judge, agreed: ModelInfo) -> None:
             f"Its copy of {agreed.name}, of its thresholds or of the text libraries differs "
             "from the others'.",
             "Give every node the same files and versions, and restart the gateway.",
+        )
+
+
+def _require_engine(engine: str, agreed: ModelInfo) -> None:
+    if engine != agreed.engine:
+        raise ModelError(
+            f"Its processor needs the engine {engine}, and the others run {agreed.engine}.",
+            "Use nodes of one kind, or --precision fp32.",
         )
 
 

@@ -2,9 +2,11 @@
 
 import ctypes
 import os
+import platform
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
@@ -41,6 +43,17 @@ def core_count() -> int:
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         cores = min(cores, max(1, quota // period))
     return cores
+
+
+@cache
+def int8_weight_bits() -> int:
+    """Without VNNI, x86 sums pairs of products in 16 bits, which 8-bit weights overflow."""
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return 8
+    with suppress(OSError):
+        if "vnni" in Path("/proc/cpuinfo").read_text():
+            return 8
+    return 7
 
 
 def gpu_count() -> int:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 import numpy.typing as npt
 
+from mgtscore_workers.engines.devices import Device, int8_weight_bits
+
 if TYPE_CHECKING:
     from mgtscore_workers.engines.checkpoint import Checkpoint
-    from mgtscore_workers.engines.devices import Device
 
 Window = npt.NDArray[np.int32]
 """The token ids that a model reads at once, special tokens included."""
@@ -36,11 +37,13 @@ class Engine(Protocol):
         """One batch. On a CPU it takes one core, and as many threads call it as there are cores."""
 
 
-def engine_name(device: "Device", precision: str) -> str:
-    return f"{'openvino' if precision == 'int8' else 'torch'}-{device.kind}"
+def engine_name(device: Device, precision: str) -> str:
+    if precision != "int8":
+        return f"torch-{device.kind}"
+    return "openvino-cpu" if int8_weight_bits() == 8 else "openvino-cpu-7bit"
 
 
-def load_engine(checkpoint: "Checkpoint", device: "Device", precision: str) -> Engine:
+def load_engine(checkpoint: "Checkpoint", device: Device, precision: str) -> Engine:
     # Imported by name: a process that runs no engine must not pay for torch.
     library = engine_name(device, precision).split("-")[0]
     engine: Engine = import_module(f"{__package__}.{_MODULES[library]}").load(

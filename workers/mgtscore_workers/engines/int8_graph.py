@@ -10,6 +10,7 @@ import torch
 
 from mgtscore.errors import ModelError
 from mgtscore_workers.engines.checkpoint import Checkpoint
+from mgtscore_workers.engines.devices import int8_weight_bits
 from mgtscore_workers.engines.engine import Window
 from mgtscore_workers.engines.loading import load_network
 from mgtscore_workers.engines.openvino_runtime import ops, ov, passes
@@ -89,7 +90,7 @@ def _quantize(source: Any, products: list[Any], inputs: Floats) -> None:
     scaling = fit_scaling(inputs, np.concatenate(matrices))
     rounded, token_steps = _rounded_tokens(source, scaling)
     for product, matrix in zip(products, matrices, strict=True):
-        weights = quantize_weights(matrix, scaling)
+        weights = quantize_weights(matrix, scaling, int8_weight_bits())
         # OpenVINO runs this pattern, a FakeQuantize times converted weights, as an integer product.
         dequantized = ops.multiply(ops.convert(ops.constant(weights.values), "f32"), weights.steps)
         shift = (-scaling.zero_point * weights.values.sum(1) * weights.steps[:, 0]).astype("f4")

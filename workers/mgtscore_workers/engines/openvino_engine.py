@@ -10,7 +10,7 @@ import numpy as np
 
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.checkpoint import Checkpoint
-from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.devices import Device, int8_weight_bits
 from mgtscore_workers.engines.engine import VERSION, Logits, Matrix
 from mgtscore_workers.engines.openvino_runtime import ov
 
@@ -26,7 +26,7 @@ class OpenVinoEngine:
             log.info("Quantising %s to int8. This is done once.", checkpoint.name)
             import_module(f"{__package__}.int8_graph").export(checkpoint, path)
 
-        graph = built(checkpoint.build_path(f"int8-{VERSION}.xml"), export)
+        graph = built(checkpoint.build_path(f"int{int8_weight_bits()}-{VERSION}.xml"), export)
         settings = {
             # Streams of one thread each share the weights and never wait for one another.
             "NUM_STREAMS": device.lanes,

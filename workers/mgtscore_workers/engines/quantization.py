@@ -14,7 +14,6 @@ Floats = npt.NDArray[np.float32]
 
 ACTIVATION_STEPS = 255
 TINY = 1e-12
-_WEIGHT_PEAK = 127
 _ZERO_POINTS = (16, 24, 32, 48, 64, 96, 128)
 _BALANCING_ROUNDS = 8
 
@@ -56,9 +55,9 @@ def fit_scaling(inputs: Floats, weights: Floats) -> InputScaling:
     return InputScaling(centre, spread, zero_point, inputs.mean(0), rounded.mean(0))
 
 
-def quantize_weights(weights: Floats, scaling: InputScaling) -> Int8Weights:
+def quantize_weights(weights: Floats, scaling: InputScaling, bits: int = 8) -> Int8Weights:
     scaled = weights * scaling.spread
-    steps = np.maximum(np.abs(scaled).max(1, keepdims=True), TINY) / _WEIGHT_PEAK
+    steps = np.maximum(np.abs(scaled).max(1, keepdims=True), TINY) / (2 ** (bits - 1) - 1)
     values = np.rint(scaled / steps).astype(np.int8)
     bias = weights @ scaling.mean_input - (values * steps) @ scaling.mean_rounded
     return Int8Weights(values, steps, bias)
