@@ -102,7 +102,7 @@ def test_the_papers_recipe_fine_tunes_a_deberta_with_factors(corpus, labelled_ro
 
 def test_two_ray_workers_train_the_encoder(corpus, model, labelled_rows, tmp_path):
     shell = Shell()
-    options = *QUICK, "--epochs=8", "--no-ngrams", "--workers=2"
+    options = *QUICK, "--epochs=8", "--lora-rank=0", "--no-ngrams", "--workers=2"
     process = shell.start("train", corpus, "-o", tmp_path, "--backbone", model, *options)
     eventually(lambda: [*tmp_path.glob(".training/final/checkpoint-*")], seconds=200)
     eventually(lambda: [*tmp_path.glob(".training/final/checkpoint-*/rng_state_1.pth")])
