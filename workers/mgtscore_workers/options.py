@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 SHIPPED_MODEL = "mgtscore:english"
-DEFAULT_MODEL = "openai-community/roberta-base-openai-detector"
+DEFAULT_MODEL = SHIPPED_MODEL
 PROFILES = ("none", "repair", "canonical", "paper")
 PRECISIONS = ("auto", "fp32", "int8", "bf16", "fp16")
 
