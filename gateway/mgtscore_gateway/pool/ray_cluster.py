@@ -10,6 +10,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -94,8 +95,16 @@ def _init(stack: ExitStack, **settings: Any) -> None:
 
     on_terminate = signal.getsignal(signal.SIGTERM)
     stack.callback(_shut_down, psutil.Process().children())
+    start = partial(ray.init, logging_level=logging.ERROR, **settings)
     try:
-        ray.init(logging_level=logging.ERROR, **settings)
+        try:
+            start()
+        except RuntimeError as error:
+            # On a busy machine Ray's head now and then never reports its port.
+            if "gcs_server_port" not in str(error):
+                raise
+            ray.shutdown()
+            start()
     except Exception as error:
         remedy = "Run beside one of the cluster's nodes, with its version and its token."
         if settings["address"] == PRIVATE:
