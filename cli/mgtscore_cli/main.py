@@ -66,6 +66,8 @@ class _Messages(logging.Handler):
 def main() -> None:
     # Otherwise gRPC prints its own notes on every failed connection.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # Ray forks only to start programs, and gRPC's fork handlers can abort the child before that.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     for package in ("mgtscore_cli", "mgtscore_gateway", "mgtscore_workers"):
         logging.getLogger(package).addHandler(_Messages())
         logging.getLogger(package).setLevel(logging.INFO)
