@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mgtscore.errors import InputError
-from mgtscore_cli.options import output_option, picked, reading_options
+from mgtscore_cli.options import comma_separated, output_option, picked, reading_options
 from mgtscore_workers.attacks.options import AttackOptions
 
 if TYPE_CHECKING:
@@ -17,15 +17,11 @@ if TYPE_CHECKING:
 _LOG_SECONDS = 30
 
 
-def _names(listed: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in listed.split(","))
-
-
 @click.command()
 @click.argument("files", metavar="CORPUS...", nargs=-1, required=True)
 @output_option
 @click.option(
-    "--attacks", type=_names, metavar="NAME,...", help="Only these.  [default: all eleven]"
+    "--attacks", type=comma_separated, metavar="NAME,...", help="Only these.  [default: all eleven]"
 )
 @click.option(
     "--seed", default=AttackOptions.seed, show_default=True, help="Another gives other variants."

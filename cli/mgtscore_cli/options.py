@@ -31,6 +31,10 @@ def picked(record: type[Record], values: Mapping[str, Any]) -> Record:
     return record(**{name: values[name] for name in names if values.get(name) is not None})
 
 
+def comma_separated(listed: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in listed.split(","))
+
+
 reading_options = _together(
     click.option(
         "--text-column", metavar="NAME", help="The texts' column, if it's not a usual one."

@@ -11,16 +11,12 @@ from typing import Any
 
 import click
 
-from mgtscore_cli.options import reading_options
+from mgtscore_cli.options import comma_separated, reading_options
 from mgtscore_workers.options import PROFILES
 from mgtscore_workers.training.recipes import FULL_RATE, LORA_RATE, RECIPES, Recipe
 
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
-
-
-def _sources(listed: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in listed.split(","))
 
 
 @click.command()
@@ -68,7 +64,7 @@ def _sources(listed: str) -> tuple[str, ...]:
 @click.option(
     "--fold",
     "folds",
-    type=_sources,
+    type=comma_separated,
     multiple=True,
     metavar="SOURCE,...",
     help="Sources to hold out together, to set the thresholds. Repeat it for each fold.",

@@ -72,3 +72,14 @@ def number(text):
 
 def article_deletion(text):
     return _sometimes(" (a|an|the)(?= )", lambda _: "", text, 0.5)
+
+
+UNDONE_BY_CANONICAL = [
+    homoglyph,
+    zero_width,
+    whitespace,
+    insert_paragraphs,
+    upper_lower,
+    number,
+    article_deletion,
+]

@@ -19,18 +19,7 @@ def canonical(text):
     return preprocess(text, "canonical")
 
 
-ATTACKS = [
-    attacks.homoglyph,
-    attacks.zero_width,
-    attacks.whitespace,
-    attacks.insert_paragraphs,
-    attacks.upper_lower,
-    attacks.number,
-    attacks.article_deletion,
-]
-
-
-@pytest.mark.parametrize("attack", ATTACKS)
+@pytest.mark.parametrize("attack", attacks.UNDONE_BY_CANONICAL)
 def test_an_attacked_text_has_its_twins_canonical_form(attack):
     assert attack(ESSAY) != ESSAY
     assert canonical(attack(ESSAY)) == canonical(ESSAY)
@@ -162,7 +151,9 @@ def test_huge_repetitions_finish(unit):
 
 def test_threads_agree_while_the_memory_of_tokens_turns_over(monkeypatch):
     monkeypatch.setattr(memo, "_MAX_ENTRIES", 10)
-    texts = [f"{attack(ESSAY)} {'z' * i}" for i, attack in enumerate(ATTACKS * 4)]
+    texts = [
+        f"{attack(ESSAY)} {'z' * i}" for i, attack in enumerate(attacks.UNDONE_BY_CANONICAL * 4)
+    ]
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(canonical, texts)) == list(map(canonical, texts))
 
@@ -184,7 +175,10 @@ PINNED = {
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_a_changed_output_needs_a_new_revision(profile):
-    texts = [attack(ESSAY) for attack in ATTACKS] + ["".join(PIECES), " ".join(PIECES)]
+    texts = [attack(ESSAY) for attack in attacks.UNDONE_BY_CANONICAL] + [
+        "".join(PIECES),
+        " ".join(PIECES),
+    ]
     texts += [attacks.whole_table(ESSAY, 0.5), *REAL_TEXTS, *map(attacks.homoglyph, REAL_TEXTS)]
     texts.append(re.sub(r"(?<=\w{4})[aeiou]", "", ESSAY))
     digest = hashlib.sha256("\0".join(analyze(texts, profile)[0]).encode()).hexdigest()[:12]

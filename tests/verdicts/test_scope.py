@@ -7,16 +7,6 @@ from text import attacks
 from text.samples import ESSAY
 from verdicts.writing import CHINESE, CODE, GERMAN, LEARNER, RUSSIAN, TABLE, THAI
 
-ATTACKS = [
-    attacks.homoglyph,
-    attacks.zero_width,
-    attacks.whitespace,
-    attacks.insert_paragraphs,
-    attacks.upper_lower,
-    attacks.number,
-    attacks.article_deletion,
-]
-
 
 def reason(text, languages=("en",)):
     doubt = find_doubt(preprocess(text, "repair"), languages)
@@ -29,13 +19,13 @@ def test_languages_have_iso_codes():
     assert detect_languages(texts) == ["en", "de", "ru", "zh", "he", "und", "und", "en"]
 
 
-@pytest.mark.parametrize("attack", ATTACKS)
+@pytest.mark.parametrize("attack", attacks.UNDONE_BY_CANONICAL)
 def test_attacked_and_broken_english_is_english(attack):
     assert detect_languages([attack(ESSAY), attack(LEARNER)]) == ["en", "en"]
     assert [reason(attack(ESSAY)), reason(attack(LEARNER))] == [None, None]
 
 
-@pytest.mark.parametrize("attack", ATTACKS)
+@pytest.mark.parametrize("attack", attacks.UNDONE_BY_CANONICAL)
 def test_no_attack_moves_a_text_across_the_line_of_too_short(attack):
     starts = [" ".join(ESSAY.split()[:words]) for words in range(15, 40)]
     reasons = list(map(reason, starts))
