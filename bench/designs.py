@@ -18,6 +18,7 @@ from sklearn.linear_model import LogisticRegression
 
 from mgtscore.corpus import Corpus
 from mgtscore_workers.detectors.fusion import Fusion
+from mgtscore_workers.training.calibration import fit_weights
 from mgtscore_workers.training.card import table
 from mgtscore_workers.training.fitting import fit
 from mgtscore_workers.training.measures import ranking
@@ -49,11 +50,8 @@ def held_out_ranking(fold, views, factors):
 
     seen, unseen = fold.validation, fold.held_out
     lengths = range(len(seen.logits))
-    regression = LogisticRegression(class_weight="balanced", fit_intercept=False, max_iter=1000)
-    regression.fit(
-        np.vstack([terms(seen, n) for n in lengths]), np.tile(seen.is_machine, len(lengths))
-    )
-    scores = regression.decision_function(terms(unseen, -1))
+    weights = fit_weights(np.vstack([terms(seen, n) for n in lengths]), seen)
+    scores = terms(unseen, -1) @ weights
     return ranking(scores[~unseen.is_machine], scores[unseen.is_machine])
 
 

@@ -2,13 +2,15 @@
 
     python bench/detector.py DATA SCORES [--model DIR] [--beside NAME=MODEL ...]
 
-DATA holds detector/dev.parquet and raid/. SCORES is a folder for the results, and any that it
-already has are kept. Intervals are 95%, from resampling whole groups.
+DATA holds detector/dev.parquet, raid/, alta/ and autextification/. SCORES is a folder for the
+results, and any that it already has are kept. Intervals are 95%, from resampling whole groups.
 """
 
 import argparse
+import json
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,7 @@ from mgtscore_workers.training.measures import ranking
 RESAMPLES = 500
 HEADER = ["human", "machine", "AUROC", "TPR at 5% FPR", "at 1%", "human accused", "machine found"]
 WORD_BANDS = [0, 50, 100, 200, 400, np.inf]
+BASE_MODELS = ["gpt2-xl", "opt-2.7b", "gpt-neo-2.7B", "gpt-j-6B", "gpt-neox-20b", "davinci"]
 
 
 def scored(rows, path, model):
@@ -36,6 +39,27 @@ def scored(rows, path, model):
 def read_raid(path):
     rows = pd.read_csv(path, keep_default_na=False).rename(columns={"generation": "text"})
     return rows.assign(label=(rows.model != "human").astype(int), group=rows.source_id)
+
+
+def read_alta(path):
+    """Its articles mix both authors, so a text is a run of sentences by one of them."""
+    runs = [
+        (" ".join(sentence for sentence, _ in run), int(label == "machine"), number)
+        for number, article in enumerate(json.loads(path.read_bytes()))
+        for label, run in groupby(article["sent_and_label"], lambda pair: pair[1])
+    ]
+    rows = pd.DataFrame(runs, columns=["text", "label", "group"])
+    return rows[word_counts(rows) >= 60]
+
+
+def read_autextification(path):
+    rows = pd.read_csv(path, sep="\t")
+    rows = rows[word_counts(rows) >= 50].groupby("label").sample(500, random_state=0)
+    return rows.assign(label=(rows.label == "generated").astype(int), group=rows.index)
+
+
+def word_counts(rows):
+    return rows.text.str.split().str.len()
 
 
 def quality(rows):
@@ -59,15 +83,26 @@ def quality(rows):
 
 def report_dev(dev):
     is_revised = dev.attack.str.startswith("llm_")
-    plain, words = dev[~is_revised], dev.text.str.split().str.len()[~is_revised]
+    plain, words = dev[~is_revised], word_counts(dev)[~is_revised]
     rows = [("all", *quality(plain))]
     for band, part in plain.groupby(pd.cut(words, WORD_BANDS), observed=True):
         span = f"over {band.left:.0f}" if band.right == np.inf else f"up to {band.right:.0f}"
         rows.append((f"{span} words", *quality(part)))
+    is_base, is_human = (
+        (plain.source == "fastdetectgpt") & plain.model.isin(BASE_MODELS),
+        plain.label == 0,
+    )
+    rows.append(("without base models' samples", *quality(plain[~is_base])))
+    rows.append(("those samples alone", *quality(plain[is_base | is_human])))
     rows.append(("rewrites by a model, apart", *quality(dev[is_revised | (dev.label == 0)])))
     print(table(["dev.parquet", *HEADER], rows))
     undecided = (plain.verdict[words > 50] == "undecided").mean()
-    print(f"\nOf the texts over 50 words, {undecided:.2%} are `undecided`.\n")
+    print(f"\nOf the texts over 50 words, {undecided:.2%} are `undecided`.")
+    of_base, of_all = (
+        (1 - ranking(plain.score[is_human], machine).auroc) * len(machine)
+        for machine in (plain.score[is_base], plain.score[~is_human])
+    )
+    print(f"Base models' samples make {of_base / of_all:.0%} of the wrongly ranked pairs.\n")
 
 
 def report_attacks(attacked):
@@ -101,7 +136,18 @@ def main():
     rows = [("this model", *quality(clean))]
     for name, model in (each.split("=", 1) for each in options.beside):
         rows.append((name, *quality(scored(clean, options.scores / f"{name}.parquet", model))))
-    print(table(["its clean texts", *HEADER], rows))
+    print(table(["its clean texts", *HEADER], rows), end="\n\n")
+    unfamiliar = {
+        "ALTA": read_alta(options.data / "alta/phase1_test_with_labels.json"),
+        "AuTexTification": read_autextification(
+            options.data / "autextification/subtask1_en_train.tsv.gz"
+        ),
+    }
+    rows = [
+        (name, *quality(scored(texts, options.scores / f"{name}.parquet", options.model)))
+        for name, texts in unfamiliar.items()
+    ]
+    print(table(["unfamiliar corpus", *HEADER], rows))
 
 
 if __name__ == "__main__":

@@ -15,11 +15,16 @@ def fit_fusion(validation: Observed, factor_weights: list[float]) -> Fusion:
     unweighted = Fusion([], factor_weights)
     views = zip(validation.logits, validation.tokens, strict=True)
     terms = [unweighted.terms(logits, validation.features, tokens) for logits, tokens in views]
-    is_machine = np.tile(validation.is_machine, len(terms))
+    return Fusion(fit_weights(np.concatenate(terms), validation), factor_weights)
+
+
+def fit_weights(terms: Floats, observed: Observed) -> list[float]:
+    """`terms` has a row for each of the observed texts, at one length after another."""
+    is_machine = np.tile(observed.is_machine, len(observed.tokens))
     regression = LogisticRegression(fit_intercept=False, max_iter=1000).fit(
-        np.concatenate(terms), is_machine, _balancing(is_machine, validation.tokens.ravel())
+        terms, is_machine, _balancing(is_machine, observed.tokens.ravel())
     )
-    return Fusion(regression.coef_[0].tolist(), factor_weights)
+    return list(map(float, regression.coef_[0]))
 
 
 def _balancing(is_machine: npt.NDArray[np.bool_], tokens: npt.NDArray[np.int64]) -> Floats:
