@@ -1,5 +1,6 @@
 """`mgtscore attack`: files in, every text and its attacked variants out."""
 
+import sys
 import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,6 @@ from mgtscore_workers.attacks.options import AttackOptions
 
 if TYPE_CHECKING:
     from mgtscore_workers.attacks.raid_rows import Tally
-
-# Without a terminal, a line now and then takes the spinner's place.
-_LOG_SECONDS = 30
 
 
 @click.command()
@@ -44,10 +42,9 @@ def attack(files: tuple[str, ...], output: str, **options: Any) -> None:
     article_deletion, alternative_spelling, perplexity_misspelling, synonym and paraphrase. The
     last two download a model each, and take seconds for a text on a CPU.
     """
-    from rich.console import Console
-
     from mgtscore.corpus import check_output, write_table
     from mgtscore.installation import require_cluster_extra
+    from mgtscore.report.meter import Meter
     from mgtscore_cli.inputs import open_corpus
 
     corpus = open_corpus(files, options)
@@ -57,23 +54,14 @@ def attack(files: tuple[str, ...], output: str, **options: Any) -> None:
     from mgtscore_workers.attacks.raid_rows import SCHEMA, Tally, raid_batches
 
     attacker, tally = Attacker(picked(AttackOptions, options)), Tally()
-    started = logged = time.monotonic()
+    started = time.monotonic()
 
     def show_progress() -> None:
-        nonlocal logged
-        now = time.monotonic()
-        total = tally.read / (corpus.fraction_read or 1)
-        line = f"{tally.done:,} of about {total:,.0f} documents in {now - started:,.0f} s"
-        if spinner.console.is_terminal:
-            spinner.update(line)
-        elif now - logged >= _LOG_SECONDS:
-            click.echo(line, err=True)
-            logged = now
+        total, seconds = tally.read / (corpus.fraction_read or 1), time.monotonic() - started
+        line = f"{tally.done:,} of about {total:,.0f} documents in {seconds:,.0f} s"
+        meter.update(line, tally.done, total)
 
-    # With the rows on standard output, a spinner would redirect them.
-    with Console(stderr=True, force_terminal=False if output == "-" else None).status(
-        "Starting"
-    ) as spinner:
+    with Meter(bar=not (output == "-" and sys.stdout.isatty())) as meter:
         rows = write_table(output, SCHEMA, raid_batches(corpus, attacker, tally, show_progress))
     _summarise(tally, attacker.attacks, rows, time.monotonic() - started)
 

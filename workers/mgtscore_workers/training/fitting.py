@@ -3,7 +3,6 @@
 import json
 import logging
 import math
-from contextlib import closing
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
@@ -16,6 +15,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from mgtscore.errors import ModelError
+from mgtscore.report.meter import Meter
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.checkpoint import OWN_ARCHITECTURE, Checkpoint
 from mgtscore_workers.engines.devices import core_count, local_device
@@ -102,17 +102,17 @@ def fit(fitting: Fitting, threads: int | None = None) -> None:
         Batches(examples, recipe, tokenizer, fitting.backbone.pad_id, plan)
         for plan in (fitting.train, fitting.validation)
     )
-    progress = Progress()
+    meter = Meter()
     trainer = transformers.Trainer(
         objective,
         _arguments(fitting),
         data_collator=itemgetter(0),
         train_dataset=train,
         eval_dataset=validation,
-        callbacks=[progress],
+        callbacks=[Progress(meter)],
     )
     trainer.remove_callback(transformers.PrinterCallback)
-    with closing(progress):
+    with meter:
         trainer.train(resume_from_checkpoint=_last_whole_checkpoint(fitting.folder))
     if not all(parameter.isfinite().all() for parameter in objective.parameters()):
         raise ModelError("Training diverged.", "Lower --learning-rate.")

@@ -4,33 +4,23 @@ import time
 from datetime import timedelta
 from typing import Any
 
-import rich.progress
 import torch
 import transformers
-from rich.console import Console
 
-_LINE_SECONDS = 30
+from mgtscore.report.meter import Meter
+
 _CHECKPOINT_SECONDS = 120
 _CLOCK_STEPS = 10
 
 
 class Progress(transformers.TrainerCallback):  # type: ignore[misc]
-    def __init__(self) -> None:
-        self._console = Console(stderr=True, highlight=False)
-        self._bar = rich.progress.Progress(
-            rich.progress.BarColumn(bar_width=20),
-            rich.progress.TextColumn("{task.description}"),
-            console=self._console,
-            transient=True,
-            disable=not self._console.is_terminal,
-        )
-        self._task = self._bar.add_task("Starting", total=None)
+    def __init__(self, meter: Meter) -> None:
+        self._meter = meter
         self._losses: dict[str, float] = {}
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._first_step = state.global_step
-        self._started = self._printed = self._saved = time.monotonic()
-        self._bar.start()
+        self._started = self._saved = time.monotonic()
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
         names = {"loss": "loss", "eval_loss": "validation loss"}
@@ -41,19 +31,13 @@ class Progress(transformers.TrainerCallback):  # type: ignore[misc]
         left = (now - self._started) / (step - self._first_step) * (steps - step)
         losses = "".join(f", {name} {value:.3f}" for name, value in self._losses.items())
         line = f"Step {step:,}/{steps:,}{losses}, {timedelta(seconds=round(left))} left"
-        self._bar.update(self._task, description=line, completed=step, total=steps)
-        is_due = now - self._printed >= _LINE_SECONDS or step == steps
-        if self._bar.disable and is_due and state.is_world_process_zero:
-            self._console.print(line, soft_wrap=True)
-            self._printed = now
+        if state.is_world_process_zero:
+            self._meter.update(line, step, steps)
         if step % _CLOCK_STEPS == 0:
             # The first one comes at once, so that a folder that can't take it fails early.
             is_due = step == _CLOCK_STEPS or now - self._saved >= _CHECKPOINT_SECONDS
             control.should_save = _first_workers(is_due)
             self._saved = now if control.should_save else self._saved
-
-    def close(self) -> None:
-        self._bar.stop()
 
 
 def _first_workers(choice: bool) -> bool:

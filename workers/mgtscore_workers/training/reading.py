@@ -2,10 +2,8 @@
 
 import hashlib
 import logging
-import math
 import random
 import re
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import compress
@@ -18,6 +16,7 @@ import pyarrow as pa
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
 from mgtscore.metrics.columns import MACHINE, UNKNOWN, UNLABELLED, Categories, read_classes
+from mgtscore.report.meter import Meter
 from mgtscore_workers.attacks.rules import RULES
 from mgtscore_workers.detectors.fusion import factor_features
 from mgtscore_workers.detectors.languages import detect_languages
@@ -40,7 +39,6 @@ _PREAMBLE = re.compile(
 # RAID's two ids name rows, and so may equal each other. A `group` is another kind of name.
 _GROUP_COLUMNS = {"group": "group", "source_id": "row", "adv_source_id": "row"}
 _FEWEST_TOKENS = 16
-_LOG_SECONDS = 30
 _LANGUAGE_SAMPLE_STEP = 20
 _LEAST_LANGUAGE_SHARE = 0.05
 
@@ -48,14 +46,12 @@ _LEAST_LANGUAGE_SHARE = 0.05
 def read_examples(
     corpus: Corpus, recipe: Recipe, tokenizer: WindowTokenizer, folder: Path
 ) -> Examples:
-    with (folder / TOKENS_FILE).open("wb") as tokens:
+    log.info("Reading the corpus.")
+    with (folder / TOKENS_FILE).open("wb") as tokens, Meter() as meter:
         reader = _Reader(recipe, tokenizer, tokens)
-        logged = -math.inf
         for batch in corpus:
-            if time.monotonic() - logged >= _LOG_SECONDS:
-                log.info("Reading the corpus: %.0f%%.", 100 * corpus.fraction_read)
-                logged = time.monotonic()
             reader.add(pa.table(batch))
+            meter.update(f"Read {corpus.fraction_read:.0%}", corpus.fraction_read, 1)
     return reader.examples(folder)
 
 
