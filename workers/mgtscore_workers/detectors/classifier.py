@@ -18,7 +18,7 @@ from mgtscore_workers.engines import engine
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.tokenizer import Tokenized, WindowTokenizer
 from mgtscore_workers.options import ModelOptions
-from mgtscore_workers.text import analyze, profile_version
+from mgtscore_workers.text import analyses, profile_version
 
 _ENCODING_VERSION = 1
 """Raise it with any change to how windows are cut or combined, or to an encoding's layout."""
@@ -70,7 +70,7 @@ class Classifier:
         )
 
     def prepare(self, texts: Sequence[str]) -> list[Prepared]:
-        return list(map(Prepared, *analyze(texts, self._profile)))
+        return [Prepared(*each) for each in analyses(texts, self._profile)]
 
     def tokenize(self, inputs: Sequence[str]) -> list[Tokenized]:
         return self._tokenizer(inputs, self._max_windows)

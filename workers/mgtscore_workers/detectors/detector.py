@@ -19,6 +19,8 @@ class Prepared(NamedTuple):
     input: str
     """All that the model sees of a text, and so the cache's key."""
     factors: Factors
+    repaired: str
+    """The text with its attacks undone, whatever the profile."""
     features: tuple[float, ...] = ()
     """What the detector weighs beside the encoding, after the cache."""
 

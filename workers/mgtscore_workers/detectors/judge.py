@@ -16,7 +16,6 @@ from mgtscore_workers.detectors import scope
 from mgtscore_workers.detectors.detector import Prepared
 from mgtscore_workers.detectors.scope import Doubt
 from mgtscore_workers.detectors.thresholds import Tail, Thresholds, texts_needed
-from mgtscore_workers.text import preprocess
 
 UNCALIBRATED_THRESHOLD = 0.5
 """A checkpoint's own decision boundary. It promises no false-positive rate."""
@@ -66,11 +65,7 @@ class Judge:
 
     def doubts(self, texts: Sequence[str], prepared: Sequence[Prepared]) -> list[Doubt | None]:
         """Why each text can get no verdict, whatever its score."""
-        repaired = (
-            preprocess(text, "repair") if each.factors.edit_distance else text
-            for text, each in zip(texts, prepared, strict=True)
-        )
-        return [scope.find_doubt(text, self.languages) for text in repaired]
+        return [scope.find_doubt(each.repaired, self.languages) for each in prepared]
 
     def skips(self, doubt: Doubt | None) -> bool:
         return self.skips_foreign and doubt is not None and doubt.is_foreign

@@ -11,7 +11,7 @@ import regex
 from mgtscore_workers.detectors.languages import UNKNOWN, language_shares, main_language, sample_of
 from mgtscore_workers.text import preprocess
 
-VERSION = f"1+{pycld2.__version__}"
+VERSION = f"2+{pycld2.__version__}"
 """Raise it with any change to these rules, or a resumed job will mix old verdicts with new."""
 
 MIN_WORDS = 25

@@ -2,12 +2,13 @@
 
 from mgtscore_workers.options import PROFILES
 from mgtscore_workers.text.factors import UNTAMPERED, Factors, compare
-from mgtscore_workers.text.profiles import analyze, preprocess, profile_version
+from mgtscore_workers.text.profiles import analyses, analyze, preprocess, profile_version
 
 __all__ = [
     "PROFILES",
     "UNTAMPERED",
     "Factors",
+    "analyses",
     "analyze",
     "compare",
     "preprocess",

@@ -1,7 +1,7 @@
 """The preprocessing profiles: what a model reads in place of the raw text."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -50,15 +50,17 @@ def preprocess(text: str, profile: str) -> str:
 
 def analyze(texts: Sequence[str], profile: str) -> tuple[list[str], list[Factors]]:
     """Each text under the profile, and its factors, which are the same under every profile."""
+    found = list(analyses(texts, profile))
+    return [output for output, _, _ in found], [factors for _, factors, _ in found]
+
+
+def analyses(texts: Sequence[str], profile: str) -> Iterator[tuple[str, Factors, str]]:
+    """What `analyze` gives for each text, and the repaired text that both were made from."""
     finish = _named(profile).finish
-    outputs, factors = [], []
-    for text in texts:
-        repaired = repair(text)
-        outputs.append(finish(repaired.text) if finish else text)
-        factors.append(
-            compare(repaired.original, repaired.text, repaired.homoglyphs, edits=repaired.edits)
-        )
-    return outputs, factors
+    for raw in texts:
+        text, original, homoglyphs, edits = repair(raw)
+        factors = compare(original, text, homoglyphs, edits=edits)
+        yield finish(text) if finish else raw, factors, text
 
 
 def _named(profile: str) -> _Profile:
