@@ -1,16 +1,19 @@
 """Loads an attack's model through transformers. No code from the checkpoint is ever run."""
 
 import logging
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 
 from mgtscore.errors import ModelError, first_line
+from mgtscore.folders import state_folder
+from mgtscore_workers.engines.checkpoint import find_checkpoint
 
 log = logging.getLogger(__name__)
+
+_LOCAL_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 
 def load_model(name: str, auto_class: Callable[[Any], str], remedy: str) -> tuple[Any, Any]:
@@ -18,25 +21,20 @@ def load_model(name: str, auto_class: Callable[[Any], str], remedy: str) -> tupl
 
     `auto_class` names the transformers class that loads a model of the given configuration.
     """
-    if name.startswith(("/", ".", "~")):
-        name = str(Path(name).expanduser())
-        if not Path(name).is_dir():
-            raise ModelError(f"There is no model folder {name}.", remedy)
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    # Otherwise loading old weights asks the hub to open a pull request that converts them.
-    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
-    import transformers
-
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     log.info("Loading %s.", name)
     try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        folder = find_checkpoint(name, state_folder("models")).folder
+    except ModelError as error:
+        raise ModelError(error.cause, remedy) from None
+    try:
+        config = transformers.AutoConfig.from_pretrained(folder, **_LOCAL_ONLY)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_LOCAL_ONLY)
         model, report = getattr(transformers, auto_class(config)).from_pretrained(
-            name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            folder, dtype=torch.float32, output_loading_info=True, **_LOCAL_ONLY
         )
-    except Exception as error:  # The hub's client raises its HTTP library's errors too.
+    except Exception as error:  # A damaged file raises whatever its parser does.
         raise ModelError(
             f"The model {name} can't be loaded: {first_line(error)}.", remedy
         ) from None

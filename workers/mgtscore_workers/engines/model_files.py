@@ -19,8 +19,8 @@ SETTINGS = (
     *("config.json", "adapter_config.json", "*.index.json", "*token*.json", "merges.txt"),
     *("ngrams.safetensors", *_VOCABULARIES),
 )
-# They apply after the cache, so the digest leaves them out.
-_CALIBRATION = ("mgtscore.json", "thresholds.json")
+# None of these shapes an encoding, so the digest leaves them out.
+_COMPANIONS = ("mgtscore.json", "thresholds.json", "generation_config.json", "chat_template.*")
 
 
 def from_hub(name: str, builds: Path, revision: str | None) -> Path:
@@ -37,7 +37,7 @@ def from_hub(name: str, builds: Path, revision: str | None) -> Path:
                 return folder
         log.info("Fetching %s.", name)
         for weights in WEIGHTS:
-            patterns = [*SETTINGS, *_CALIBRATION, weights]
+            patterns = [*SETTINGS, *_COMPANIONS, weights]
             folder = Path(
                 snapshot_download(
                     name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
@@ -48,7 +48,7 @@ def from_hub(name: str, builds: Path, revision: str | None) -> Path:
     except Exception as error:  # The hub's client raises its HTTP library's errors too.
         raise ModelError(
             f"The model {name} is no folder, and can't be downloaded ({first_line(error)}).",
-            "Check the name and the network, or give --model a folder.",
+            "Check the name and the network, or give a folder.",
         ) from None
     _receipt(folder, builds).touch()
     return folder
