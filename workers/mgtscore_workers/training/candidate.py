@@ -23,6 +23,7 @@ from mgtscore_workers.training.examples import Examples, Rows
 from mgtscore_workers.training.fitting import Fitting, training_precision
 from mgtscore_workers.training.ngram_fitting import fit_ngrams
 from mgtscore_workers.training.observing import Observed, observe
+from mgtscore_workers.training.splits import Split
 
 log = logging.getLogger(__name__)
 
@@ -52,10 +53,11 @@ class Candidate:
 
 
 def train_candidate(
-    fitting: Fitting, fit: Callable[[Fitting], None], train: Rows, validation: Rows, held_out: Rows
+    fitting: Fitting, fit: Callable[[Fitting], None], examples: Examples, parts: Split
 ) -> Candidate:
+    """`parts` has all the training rows, and those of the others that are to be scored."""
     recipe, folder = fitting.recipe, fitting.model_folder
-    examples = Examples.load(fitting.examples)
+    train, validation, held_out = parts
     if not fitting.outcome_path.exists():
         fit(fitting)
     outcome = json.loads(fitting.outcome_path.read_bytes())

@@ -96,7 +96,7 @@ class Training:
         observed = (
             sample_to_observe(examples, rows, observed_humans, recipe.seed) for rows in parts[1:]
         )
-        return train_candidate(fitting, self._fit, parts.train, *observed)
+        return train_candidate(fitting, self._fit, examples, Split(parts.train, *observed))
 
     def _read(self, path: Path) -> None:
         tokenizer = WindowTokenizer(self._backbone)
