@@ -49,6 +49,10 @@ def attack(files: tuple[str, ...], output: str, **options: Any) -> None:
 
     corpus = open_corpus(files, options)
     check_output(output, corpus.files)
+    corpus.keep("title")
+    corpus.keep("prompt")
+    # A file that can't be read is refused before models are fetched for it.
+    next(iter(corpus), None)
     require_cluster_extra()
     from mgtscore_workers.attacks.attacker import Attacker
     from mgtscore_workers.attacks.raid_rows import SCHEMA, Tally, raid_batches

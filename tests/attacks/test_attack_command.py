@@ -14,7 +14,7 @@ RAID_COLUMNS = (
 
 def test_all_attacks_can_be_scored_and_evaluated(tmp_path, masked_model, seq2seq_model, model):
     shell, attacked, scores = Shell(), tmp_path / "attacked.parquet", tmp_path / "scores.csv"
-    labels = {"domain": "essays", "group": "g", "source": "s"}
+    labels = {"domain": "essays", "group": "g", "source": "s", "title": "t", "prompt": "p"}
     texts = [ESSAY, ESSAY.upper()]
     rows = [{"answer": text, "label": label, **labels} for label, text in enumerate(texts)]
     summary = shell.run(
@@ -46,3 +46,10 @@ def test_an_unknown_attack_is_refused_before_anything_is_written(tmp_path):
     failed = Shell().run("attack", corpus, "-o", output, "--attacks=typo", code=2)
     assert "no attack 'typo'. Choose from homoglyph" in failed.stderr
     assert not output.exists()
+
+
+def test_a_corpus_without_texts_is_refused_before_a_model_is_fetched(tmp_path):
+    corpus = write_csv(tmp_path / "in.csv", [{"answer": ESSAY, "question": "Why?"}])
+    failed = Shell().run("attack", corpus, code=2)
+    assert "no text column" in failed.stderr
+    assert "Loading" not in failed.stderr
