@@ -1,5 +1,6 @@
 """`mgtscore train`: a labelled corpus in, a model folder out."""
 
+import math
 import os
 import shlex
 from collections.abc import Mapping
@@ -11,12 +12,14 @@ from typing import Any
 
 import click
 
+from mgtscore.errors import InputError
 from mgtscore_cli.options import comma_separated, reading_options
 from mgtscore_workers.options import PROFILES
 from mgtscore_workers.training.recipes import FULL_RATE, LORA_RATE, RECIPES, Recipe
 
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+_FEWEST_FOLD_ROWS = 100
 
 
 @click.command()
@@ -91,14 +94,14 @@ def train(files: tuple[str, ...], output: Path, **options: Any) -> None:
     from mgtscore.installation import require_train_extra
     from mgtscore_cli.inputs import open_corpus
 
-    corpus = open_corpus(files, options)
+    corpus, recipe = open_corpus(files, options), _recipe(options)
     require_train_extra()
     # torch's threads spin while they wait, which is ten times slower once a core is shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     from mgtscore_workers.engines.devices import gpu_count
     from mgtscore_workers.training.work_folder import publish, work_folder
 
-    recipe, workers = _recipe(options), options["workers"] or max(1, gpu_count())
+    workers = options["workers"] or max(1, gpu_count())
     with work_folder(output, corpus, recipe, workers) as work, ExitStack() as stack:
         fit = _fitter(stack, workers, options["ray_address"])
         from mgtscore_workers.training import card, run
@@ -115,6 +118,14 @@ def _recipe(options: Mapping[str, Any]) -> Recipe:
     named = RECIPES[options["recipe"]]
     given: dict[str, Any] = {each.name: options.get(each.name) for each in fields(Recipe)}
     given = {name: value for name, value in given.items() if value not in (None, ())}
+    for name, value in given.items():
+        if isinstance(value, float) and math.isnan(value):  # click's ranges let it through.
+            raise InputError(f"--{name.replace('_', '-')} is not a number.", "Give one.")
+    if 0 < given.get("fold_rows", 0) < _FEWEST_FOLD_ROWS:
+        raise InputError(
+            "--fold-rows is too small to calibrate a fold.",
+            f"Give at least {_FEWEST_FOLD_ROWS}, or 0 for no folds.",
+        )
     implied: dict[str, Any] = {}
     if given.get("backbone", named.backbone) != named.backbone:
         implied["layers"] = 0

@@ -119,6 +119,8 @@ def test_two_ray_workers_train_the_encoder(corpus, model, labelled_rows, tmp_pat
         ({"label": 1}, [], "0 human"),
         ({"label": ""}, [], "No row has a label"),
         ({}, ["--fold=sport"], "no source 'sport'"),
+        ({}, ["--epochs=nan"], "--epochs is not a number"),
+        ({}, ["--fold-rows=7"], "at least 100"),
     ],
 )
 def test_a_corpus_that_cannot_train_is_refused(
