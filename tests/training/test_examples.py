@@ -13,7 +13,13 @@ from mgtscore_workers.training.batches import Batches, plan_batches
 from mgtscore_workers.training.calibration import worst_case
 from mgtscore_workers.training.reading import read_examples
 from mgtscore_workers.training.recipes import Recipe
-from mgtscore_workers.training.splits import home_sources, linked_groups, split
+from mgtscore_workers.training.splits import (
+    choose_folds,
+    fold_name,
+    home_sources,
+    linked_groups,
+    split,
+)
 
 RECIPE = Recipe(augment=0)
 
@@ -58,6 +64,20 @@ def test_a_held_out_source_takes_its_groups_with_it(read, labelled_rows):
     parts = split(examples, 0.3, 0, ["news"])
     assert 1 not in np.concatenate(parts)
     assert not set(examples.group[parts.held_out]) & set(examples.group[np.concatenate(parts[:2])])
+
+
+def test_a_source_for_every_row_gives_folds_with_short_names(read, labelled_rows):
+    examples = read([row | {"source": f"page{n}"} for n, row in enumerate(labelled_rows(400))])
+    names = set(map(fold_name, choose_folds(examples, ())))
+    assert len(names) == 4
+    assert all(name.endswith(" and 42 more") for name in names)
+
+
+def test_rows_without_a_text_are_not_counted_as_repeats(read, labelled_rows, caplog):
+    rows = labelled_rows(3)
+    with caplog.at_level("INFO"):
+        assert len(read([*rows, rows[0], *[rows[0] | {"text": ""}] * 5])) == 3
+    assert "Left out 6 rows: 5 empty, unreadable or under 16 tokens, 1 repeating" in caplog.text
 
 
 def test_a_sample_keeps_all_variants_of_a_text_or_none(read, labelled_rows):

@@ -23,7 +23,7 @@ from mgtscore_workers.training.observing import sample_to_observe
 from mgtscore_workers.training.pairs import draw_pairs
 from mgtscore_workers.training.reading import read_examples
 from mgtscore_workers.training.recipes import Recipe
-from mgtscore_workers.training.splits import Split, choose_folds, split
+from mgtscore_workers.training.splits import Split, choose_folds, fold_name, split
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Training:
         splits = {}
         for sources in folds:
             try:
-                splits[", ".join(sources)] = self.split(sources)
+                splits[fold_name(sources)] = self.split(sources)
             except InputError as error:
                 if recipe.folds:
                     raise

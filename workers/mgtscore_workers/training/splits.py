@@ -13,6 +13,7 @@ from mgtscore_workers.training.examples import Examples, Rows
 
 _FEWEST_OF_A_CLASS = 5
 _FOLDS = 4
+_MOST_NAMED = 8
 
 
 class Split(NamedTuple):
@@ -42,13 +43,19 @@ def split(examples: Examples, share: float, seed: int, sources: Sequence[str] = 
     for name, rows in ("training", parts.train), ("validation", parts.validation):
         machines = int(examples.is_machine[rows].sum())
         if min(machines, len(rows) - machines) < _FEWEST_OF_A_CLASS:
-            without = f" without {', '.join(sources)}" if sources else ""
+            without = f" without {fold_name(sources)}" if sources else ""
             raise InputError(
                 f"Split by group{without}, {name} has {len(rows) - machines} human and "
                 f"{machines} machine texts, and needs {_FEWEST_OF_A_CLASS} of each.",
                 "Add texts of both classes, in many groups, or change --validation.",
             )
     return parts
+
+
+def fold_name(sources: Sequence[str]) -> str:
+    """Short, as a column of addresses gives every row a source of its own."""
+    more = len(sources) - _MOST_NAMED
+    return ", ".join(sources[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def home_sources(examples: Examples) -> npt.NDArray[np.int32]:
