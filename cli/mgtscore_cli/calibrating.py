@@ -11,8 +11,9 @@ import click
 from mgtscore.corpus import Corpus
 from mgtscore.corpus.layout import normalised
 from mgtscore.errors import InputError
-from mgtscore.metrics.notes import counted, named, quoted
+from mgtscore.metrics.notes import named, quoted
 from mgtscore.rates import percent
+from mgtscore.report.left_out import describe_left_out
 from mgtscore_cli.human_texts import HumanTexts
 from mgtscore_cli.local import local_job
 from mgtscore_workers.detectors.judge_loading import origin_of
@@ -32,8 +33,7 @@ def calibrate_on(
     with local_job(corpus, texts.worth_scoring(corpus), options) as job:
         texts.collect(job.results)
     if texts.left_out:
-        counts = (f"{count:,} {kind}" for kind, count in texts.left_out.most_common())
-        log.warning("Left out %s: %s.", counted(texts.left_out.total(), "row"), ", ".join(counts))
+        log.warning(describe_left_out(texts.left_out))
 
     overall = Tail.of(chain.from_iterable(texts.scores.values()))
     overall.require(fpr)

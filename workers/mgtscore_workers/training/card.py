@@ -101,7 +101,10 @@ def describe_classification(measures: Measures) -> str:
 
 def describe_threshold(measures: Measures) -> str:
     if measures.threshold >= 1:
-        return "There are too few human validation texts for a threshold at 1% false positives."
+        return (
+            "There are too few human validation texts for a threshold at 1% false positives, so "
+            "no text is called machine. Score with a larger `--fpr`, or run `mgtscore calibrate`."
+        )
     return f"The threshold for 1% false positives is {measures.threshold:.4f}."
 
 

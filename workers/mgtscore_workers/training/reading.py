@@ -16,6 +16,7 @@ import pyarrow as pa
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
 from mgtscore.metrics.columns import MACHINE, UNKNOWN, UNLABELLED, Categories, read_classes
+from mgtscore.report.left_out import describe_left_out
 from mgtscore.report.meter import Meter
 from mgtscore_workers.attacks.rules import RULES
 from mgtscore_workers.detectors.fusion import factor_features
@@ -73,7 +74,7 @@ class _Reader:
             _hash(f"{self._recipe.seed} {variants or text}") < self._recipe.sample * 2**64
             for variants, text in zip(_cells(table, "adv_source_id"), texts, strict=True)
         ]
-        self._left_out["have no label"] += int(np.sum(classes == UNLABELLED))
+        self._left_out["without a label"] += int(np.sum(classes == UNLABELLED))
         if (is_kept := (classes != UNLABELLED) & is_sampled).any():
             self._add(table.filter(is_kept), list(compress(texts, is_kept)))
             self._columns["is_machine"].append(classes[is_kept] == MACHINE)
@@ -128,11 +129,13 @@ class _Reader:
         return RULES[chance.choice(sorted(RULES))](text, chance)
 
     def examples(self, folder: Path) -> Examples:
-        if not self._columns:
+        if not self._columns and self._left_out.total():
             raise InputError(
-                "No row has a label, or --sample left none.",
-                "Training needs a `label` column, or RAID's `model` column.",
+                "No row has a label.",
+                "Training needs a `label` column, RAID's `model` column, or --label-column.",
             )
+        if not self._columns:
+            raise InputError("There are no rows to train on.", "Check the corpus and --sample.")
         columns = {name: np.concatenate(parts) for name, parts in self._columns.items()}
         length, is_machine = columns["length"], columns["is_machine"]
         start = length.cumsum() - length
@@ -141,10 +144,11 @@ class _Reader:
         _, firsts = np.unique(columns["identity"][humans_first], return_index=True)
         distinct = np.sort(humans_first[firsts])
         rows = distinct[length[distinct] >= _FEWEST_TOKENS]
-        self._left_out["repeat another once preprocessed"] = len(length) - len(distinct)
-        self._left_out[f"have under {_FEWEST_TOKENS} tokens"] = len(distinct) - len(rows)
-        for reason, count in (+self._left_out).items():
-            log.info("Leaving out %s rows that %s.", f"{count:,}", reason)
+        short = int(np.sum(length < _FEWEST_TOKENS))
+        self._left_out[f"empty, unreadable or under {_FEWEST_TOKENS} tokens"] = short
+        self._left_out["repeating another once preprocessed"] = len(length) - short - len(rows)
+        if self._left_out.total():
+            log.info(describe_left_out(self._left_out))
         if not len(rows):
             raise InputError(f"No text has {_FEWEST_TOKENS} tokens.", "Check --text-column.")
 
