@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -128,6 +129,19 @@ def test_a_corpus_that_cannot_train_is_refused(
 ):
     path = write_csv(tmp_path / "bad.csv", [row | change for row in labelled_rows(200)])
     assert message in train(path, model, tmp_path / "model", *options, code=2).stderr
+    assert not (tmp_path / "model").exists()
+
+
+def test_a_finished_detector_is_no_backbone(corpus, trained, tmp_path):
+    assert "trained further. Give --backbone" in train(corpus, trained, tmp_path, code=2).stderr
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_run_that_diverges_stops_at_once(corpus, model, tmp_path):
+    options = "--learning-rate=1e6", "--lora-rank=0", "--epochs=40"
+    stderr = train(corpus, model, tmp_path, *options, code=2).stderr
+    step, steps = map(int, re.search(r"diverged by step (\d+) of (\d+)", stderr).groups())
+    assert step < steps / 4
 
 
 def test_a_folder_in_use_is_not_overwritten(corpus, model):

@@ -83,6 +83,16 @@ class _Arguments(transformers.TrainingArguments):  # type: ignore[misc]
         return min(1, int(super().n_gpu))
 
 
+class _DivergenceCheck(transformers.TrainerCallback):  # type: ignore[misc]
+    def on_log(self, args: Any, state: Any, control: Any, model: nn.Module, **_: Any) -> None:
+        """The Trainer logs after its last step too, so no broken weights are ever saved."""
+        if not all(parameter.isfinite().all() for parameter in model.parameters()):
+            raise ModelError(
+                f"Training diverged by step {state.global_step} of {state.max_steps}.",
+                "Start afresh, in an empty folder, with a lower --learning-rate.",
+            )
+
+
 def training_precision(backbone: Checkpoint) -> str:
     # transformers' first DeBERTa masks with a number that bf16 can't hold.
     can_train = backbone.config.get("model_type") != "deberta"
@@ -109,13 +119,11 @@ def fit(fitting: Fitting, threads: int | None = None) -> None:
         data_collator=itemgetter(0),
         train_dataset=train,
         eval_dataset=validation,
-        callbacks=[Progress(meter)],
+        callbacks=[Progress(meter), _DivergenceCheck()],
     )
     trainer.remove_callback(transformers.PrinterCallback)
     with meter:
         trainer.train(resume_from_checkpoint=_last_whole_checkpoint(fitting.folder))
-    if not all(parameter.isfinite().all() for parameter in objective.parameters()):
-        raise ModelError("Training diverged.", "Lower --learning-rate.")
     if trainer.is_world_process_zero():
         _save(network, backbone.config.to_diff_dict(), fitting)
         outcome = {

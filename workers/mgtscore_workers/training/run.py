@@ -8,11 +8,10 @@ import numpy as np
 
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
-from mgtscore.folders import state_folder
 from mgtscore_workers.detectors.thresholds import THRESHOLDS_FILE, Thresholds, write_thresholds
 from mgtscore_workers.engines.builds import built
-from mgtscore_workers.engines.checkpoint import find_checkpoint
 from mgtscore_workers.engines.tokenizer import WindowTokenizer
+from mgtscore_workers.training.backbone import find_backbone
 from mgtscore_workers.training.batches import plan_batches
 from mgtscore_workers.training.candidate import Candidate, train_candidate
 from mgtscore_workers.training.card import write_card
@@ -44,7 +43,7 @@ class Training:
         self._recipe = recipe
         self._work = work
         self._fit = fit
-        self._backbone = find_checkpoint(recipe.backbone, state_folder("models"))
+        self._backbone = find_backbone(recipe.backbone)
         self._examples_path = built(work / "examples.npz", self._read)
         self.examples = Examples.load(self._examples_path)
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,10 +11,9 @@ from filelock import FileLock, Timeout
 
 from mgtscore import __version__
 from mgtscore.corpus import Corpus
-from mgtscore.errors import InputError
-from mgtscore.folders import state_folder
-from mgtscore_workers.engines.checkpoint import find_checkpoint
+from mgtscore.errors import InputError, ModelError
 from mgtscore_workers.text import profile_version
+from mgtscore_workers.training.backbone import find_backbone
 from mgtscore_workers.training.recipes import Recipe
 
 _NAME = ".training"
@@ -27,6 +26,7 @@ def work_folder(output: Path, corpus: Corpus, recipe: Recipe, workers: int) -> I
     work = output.resolve() / _NAME
     if output.exists() and not work.exists() and (output.is_file() or any(output.iterdir())):
         raise InputError(f"{output} exists and isn't an empty folder.", "Choose another output.")
+    is_new = not output.exists()
     work.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = FileLock(work / "lock")
     try:
@@ -37,6 +37,14 @@ def work_folder(output: Path, corpus: Corpus, recipe: Recipe, workers: int) -> I
         _require_same_run(work, corpus, recipe, workers)
         yield work
         shutil.rmtree(work)
+    except (InputError, ModelError):
+        # The next command must differ, and would start afresh anyway.
+        if not _has_trained(work):
+            shutil.rmtree(work)
+            if is_new:
+                with suppress(OSError):
+                    work.parent.rmdir()
+        raise
     finally:
         lock.release()
 
@@ -46,6 +54,10 @@ def publish(model: Path, output: Path) -> None:
     for file in sorted(model.iterdir(), key=lambda file: file.name == "config.json"):
         if file.suffix != ".lock":
             shutil.copyfile(file, output / file.name)
+
+
+def _has_trained(work: Path) -> bool:
+    return any(work.glob("*/checkpoint-*"))
 
 
 def _require_same_run(work: Path, corpus: Corpus, recipe: Recipe, workers: int) -> None:
@@ -58,12 +70,12 @@ def _require_same_run(work: Path, corpus: Corpus, recipe: Recipe, workers: int) 
         **asdict(corpus.options),
         **asdict(recipe),
         "version of the profile": profile_version(recipe.preprocess),
-        "copy of the backbone": find_checkpoint(recipe.backbone, state_folder("models")).digest,
+        "copy of the backbone": find_backbone(recipe.backbone).digest,
     }
     now, path = json.loads(json.dumps(described)), work / _SETTINGS
     before = json.loads(path.read_bytes()) if path.exists() else {}
     if differing := [name for name in now if now[name] != before.get(name)]:
-        if any(work.glob("*/checkpoint-*")):
+        if _has_trained(work):
             raise InputError(
                 f"{work.parent} holds an unfinished run with another {differing[0]}.",
                 "Repeat its command to resume it, delete the folder, or choose another output.",
