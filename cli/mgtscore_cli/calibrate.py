@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from mgtscore.errors import InputError
 from mgtscore.rates import DEFAULT_FPR
 from mgtscore_cli.options import fpr_option, reading_options, scoring_options
 
@@ -27,6 +28,8 @@ def calibrate(
     from mgtscore.installation import require_cluster_extra
     from mgtscore_cli.inputs import open_corpus
 
+    if output == "-":
+        raise InputError("Thresholds can't go to standard output.", "Give -o a file.")
     corpus = open_corpus(files, options)
     check_writable(output, corpus.files)
     require_cluster_extra()

@@ -101,6 +101,7 @@ def test_calibrate_says_what_it_left_out_and_what_it_promises(calibrated, school
         (["--by=class"], "no column 'class'"),
         (["--by=score"], "can't be kept as a label"),
         (["-o", "{corpus}"], "one of the inputs"),
+        (["-o", "-"], "Give -o a file"),
         (["--fpr=5"], "0.05 for 5%"),
     ],
 )
