@@ -86,7 +86,8 @@ def report_dev(dev):
     plain, words = dev[~is_revised], word_counts(dev)[~is_revised]
     rows = [("all", *quality(plain))]
     for band, part in plain.groupby(pd.cut(words, WORD_BANDS), observed=True):
-        span = f"over {band.left:.0f}" if band.right == np.inf else f"up to {band.right:.0f}"
+        low, high = band.left, band.right
+        span = f"over {low:.0f}" if high == np.inf else f"{low + 1:.0f} to {high:.0f}"
         rows.append((f"{span} words", *quality(part)))
     is_base, is_human = (
         (plain.source == "fastdetectgpt") & plain.model.isin(BASE_MODELS),
