@@ -1,7 +1,7 @@
 """Corpora in, tables out: any input as Arrow batches of documents, and results as files."""
 
 from mgtscore.corpus.corpus import Corpus
-from mgtscore.corpus.cutting import ByteCutter, cut_by_bytes
+from mgtscore.corpus.cutting import ByteCutter, cut_by_bytes, cut_into_shards
 from mgtscore.corpus.layout import LABEL_COLUMNS, ReadOptions
 from mgtscore.corpus.objects import batch_of, documents
 from mgtscore.corpus.output import check_output, check_writable, write_batches, write_table
@@ -20,6 +20,7 @@ __all__ = [
     "checked",
     "conform",
     "cut_by_bytes",
+    "cut_into_shards",
     "documents",
     "groups_of",
     "merge_schemas",

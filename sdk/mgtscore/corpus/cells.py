@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Sequence
 from typing import TypeAlias
 
+import msgspec
 import pyarrow as pa
 
 Column: TypeAlias = pa.Array | list[object]
@@ -14,6 +15,8 @@ def plain(array: pa.Array) -> pa.Array:
     """The same values without a dictionary, and strings of every kind as `string`."""
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
+    if is_json(array.type):
+        array = array.storage
     if pa.types.is_large_string(array.type) or pa.types.is_string_view(array.type):
         return array.cast(pa.string())
     return array
@@ -24,6 +27,10 @@ def is_scalar(kind: pa.DataType) -> bool:
     return bool(
         pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_string(kind)
     ) and not pa.types.is_interval(kind)
+
+
+def is_json(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.JsonType)
 
 
 def is_bytes(kind: pa.DataType) -> bool:
@@ -73,6 +80,34 @@ def as_label(column: Column) -> pa.Array:
     """Scalars in their own type, and anything else as strings."""
     array = as_typed(column)
     return array if is_scalar(array.type) else as_strings(column)
+
+
+def as_kept(column: Column) -> pa.Array:
+    """Unchanged. Values that no one Arrow type would give back as they were become JSON."""
+    if not isinstance(column, list):
+        return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+    kinds = {type(value) for value in column if not is_missing(value)}
+    if kinds <= {str} or kinds == {bytes}:
+        return as_strings(column) if kinds else pa.nulls(len(column))
+    if kinds.isdisjoint({dict, list, tuple, str}):
+        typed = as_typed(column)
+        if not pa.types.is_string(typed.type):
+            return typed
+    return as_json(column)
+
+
+def as_json(values: Sequence[object]) -> pa.Array:
+    texts = [None if is_missing(value) else _json_text(value) for value in values]
+    return pa.array(texts, pa.string()).cast(pa.json_())
+
+
+def _json_text(value: object) -> str:
+    try:
+        return msgspec.json.encode(value, enc_hook=str).decode()
+    except UnicodeError:  # A lone surrogate, which only an escape can hold.
+        return json.dumps(value, default=str)
+    except (RecursionError, TypeError, ValueError, OverflowError):
+        return json.dumps(_spelling(value))
 
 
 def _spelled(values: Sequence[object]) -> pa.Array:

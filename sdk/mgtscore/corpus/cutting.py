@@ -7,10 +7,14 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mgtscore.limits import BATCH_BYTES
+
 ROW_OVERHEAD = 16
 """Bytes counted for every row, so that a batch of empty rows is bounded too."""
 
 _OFFSET_BYTES = 4
+_SMALLEST_SHARD = 32 * 2**10
+_SHARDS_AT_A_SIZE = 128
 
 Limit = int | Callable[[int], int]
 """A batch's bytes, or a function from the bytes emitted so far to the next batch's."""
@@ -24,6 +28,17 @@ def cut_by_bytes(batches: Iterable[pa.RecordBatch], limit: Limit) -> Iterator[pa
     for batch in batches:
         yield from cutter.add(batch)
     yield from cutter.flush()
+
+
+def cut_into_shards(
+    batches: Iterable[pa.RecordBatch], known_bytes: int = 0
+) -> Iterator[pa.RecordBatch]:
+    """Shards grow with the input: a small job reaches every worker, a large one has few files."""
+
+    def limit(emitted: int) -> int:
+        return min(max((known_bytes + emitted) // _SHARDS_AT_A_SIZE, _SMALLEST_SHARD), BATCH_BYTES)
+
+    return cut_by_bytes(batches, limit)
 
 
 class ByteCutter:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from mgtscore.corpus.numbering import BEHIND
 from mgtscore.errors import InputError
 from mgtscore.results import RESULT_SCHEMA
 
@@ -23,6 +24,9 @@ TEXT_COLUMNS = ("text", "generation", "content", "body", "document", "essay", "f
 PAIR_COLUMNS = ("text1", "text2")
 RESERVED_COLUMNS = frozenset({"text", *RESULT_SCHEMA.names})
 """No label may have one of these names."""
+ALL_COLUMNS = "*"
+KEPT_TEXT = "#text"
+"""What a kept column named `text` is called in a document batch, which has one of its own."""
 
 _MOST_LISTED = 30
 
@@ -41,8 +45,13 @@ class ReadOptions:
     encoding: str = "utf-8"
     extra_columns: Sequence[str] = ()
     """Columns to keep as labels, beside the usual ones."""
+    keep_columns: Sequence[str] = ()
+    """Columns to carry to the results as they are, or "*" for all."""
 
     def __post_init__(self) -> None:
+        for name in ("extra_columns", "keep_columns"):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         if taken := RESERVED_COLUMNS.intersection(map(normalised, self.extra_columns)):
             raise InputError(
                 f"The column {min(taken)!r} can't be kept as a label: results have their own.",
@@ -51,7 +60,9 @@ class ReadOptions:
 
     def keeping(self, column: str) -> "ReadOptions":
         """These options with one more extra column, unless its name is empty."""
-        return replace(self, extra_columns=(*self.extra_columns, column)) if column else self
+        if not column or column in self.extra_columns:
+            return self
+        return replace(self, extra_columns=(*self.extra_columns, column))
 
 
 DEFAULT_OPTIONS = ReadOptions()
@@ -84,6 +95,8 @@ class Layout:
         self.id: str | None = None
         self.labels: dict[str, str] = {}
         """From a label's name in a document batch to the input's column."""
+        self.kept: dict[str, str] = {}
+        """From an input's column to its name in a document batch."""
 
     @property
     def numbers_rows(self) -> bool:
@@ -94,6 +107,8 @@ class Layout:
         if not self.texts:
             self._require(self._options.id_column, "--id-column", columns)
             self._require(self._options.label_column, "--label-column", columns)
+            for name in self._options.keep_columns:
+                self._require(None if name == ALL_COLUMNS else name, "--keep-columns", columns)
             self.texts = self._text_columns(columns)
         self.id = self._find(self._options.id_column or "id", columns) or self.id
         for label in self.label_names:
@@ -101,8 +116,29 @@ class Layout:
             column = self._find(name, columns)
             if column is not None and column not in self.texts:
                 self.labels[label] = column
-        used = {*self.texts, self.id, *self.labels.values()}
+        wanted = self._options.keep_columns
+        for column in columns if ALL_COLUMNS in wanted else self._present(wanted, columns):
+            if column not in self.kept and (column != self.id or normalised(column) != "id"):
+                self.kept[column] = self._kept_name(column, columns)
+        used = {*self.texts, self.id, *self.labels.values(), *self.kept}
         return [column for column in columns if column in used]
+
+    def _kept_name(self, column: str, columns: Sequence[str]) -> str:
+        """Its own name, unless that would overwrite another column of the results."""
+        self._find(column, columns)  # Refuses two of one name.
+        if self.labels.get(normalised(column)) == column:
+            return normalised(column)
+        if column == "text":
+            return KEPT_TEXT
+        taken = {*RESULT_SCHEMA.names, *self.labels, KEPT_TEXT, BEHIND}
+        if len(self.texts) > 1:
+            taken.add("part")
+        if normalised(column) not in taken:
+            return column
+        taken.update(map(normalised, columns))
+        while normalised(column) in taken:
+            column = f"input_{column}"
+        return column
 
     def _text_columns(self, columns: Sequence[str]) -> list[str]:
         if name := self._options.text_column:

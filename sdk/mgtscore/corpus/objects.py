@@ -14,6 +14,7 @@ from mgtscore.corpus.converter import Converter
 from mgtscore.corpus.corpus import Corpus
 from mgtscore.corpus.cutting import cut_by_bytes
 from mgtscore.corpus.layout import DEFAULT_OPTIONS, Layout, ReadOptions
+from mgtscore.corpus.numbering import numbered
 from mgtscore.errors import InputError
 from mgtscore.limits import BATCH_BYTES
 
@@ -47,18 +48,18 @@ def documents(
         if first and _is_table(first[0]):
             chunks = chain.from_iterable(_chunks(table, converter.layout) for table in items)
         elif gather and isinstance(data, Iterator):
-            groups = ([converter.convert(group)] for group in gather(items))
-            return chain.from_iterable(cut_by_bytes(group, BATCH_BYTES) for group in groups)
+            groups = numbered(map(converter.convert, gather(items)))
+            return chain.from_iterable(cut_by_bytes([group], BATCH_BYTES) for group in groups)
         else:
             chunks = grouped(items)
-    return cut_by_bytes(map(converter.convert, chunks), BATCH_BYTES)
+    return cut_by_bytes(numbered(map(converter.convert, chunks)), BATCH_BYTES)
 
 
 def batch_of(
     items: Iterable[object], first_row: int = 0, options: ReadOptions = DEFAULT_OPTIONS
 ) -> pa.RecordBatch:
     """One document batch of strings or dicts. Those without ids are numbered from `first_row`."""
-    return Converter(options, "The input", first_row).convert(list(items))
+    return next(numbered([Converter(options, "The input").convert(list(items))], first_row))
 
 
 def _items(data: object) -> Iterator[Any]:

@@ -1,25 +1,32 @@
 """Results as a file that appears whole or not at all."""
 
+import glob
 import os
 import secrets
 import stat
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
+from pyarrow import fs
 
-from mgtscore.corpus.files import Source, is_uri, locate
 from mgtscore.corpus.formats import FORMATS, Writer, compression_of, format_of, json_lines
+from mgtscore.corpus.locations import Source, is_local, locate, shown
 from mgtscore.corpus.schemas import conform
 from mgtscore.errors import InputError
 
 STDOUT = "-"
 
+_DRAFT_SUFFIX = ".mgtscore-part"
 
-def write_table(path: Source, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> int:
+
+def write_table(
+    path: Source, schema: pa.Schema, batches: Iterable[pa.RecordBatch], writer: Writer | None = None
+) -> int:
     """Stream the batches to a file in its suffix's format, and return the number of rows.
 
     The path `-` writes JSON Lines to standard output.
@@ -38,19 +45,22 @@ def write_table(path: Source, schema: pa.Schema, batches: Iterable[pa.RecordBatc
         json_lines.write(sys.stdout.buffer, schema, conformed())
         sys.stdout.buffer.flush()
         return rows
-    check_output(name, [])
+    check_writable(name, [])
+    writer = writer or _writer(name)
     with (
-        _replacing(_target(name)) as draft,
-        pa.output_stream(draft, compression_of(name), buffer_size=2**20) as sink,
+        replacing(name) as draft,
+        pa.output_stream(draft, compression_of(shown(name)), buffer_size=2**20) as sink,
     ):
-        _writer(name)(sink, schema, conformed())
+        writer(sink, schema, conformed())
     return rows
 
 
-def write_batches(path: Source, batches: Iterator[pa.RecordBatch]) -> int:
+def write_batches(
+    path: Source, batches: Iterator[pa.RecordBatch], writer: Writer | None = None
+) -> int:
     """`write_table` for one or more batches of a single schema."""
     first = next(batches)
-    return write_table(path, first.schema, chain([first], batches))
+    return write_table(path, first.schema, chain([first], batches), writer)
 
 
 def check_output(path: Source, inputs: Sequence[Source]) -> None:
@@ -63,34 +73,40 @@ def check_output(path: Source, inputs: Sequence[Source]) -> None:
 
 def check_writable(name: str, inputs: Sequence[Source]) -> None:
     """`check_output` for a file of any format."""
-    if is_uri(name):
-        raise InputError(f"The output {name} is a URI.", "Give a local path.")
-    target = _target(name)
-    if not target.parent.is_dir():
-        raise InputError(f"The folder of {name} doesn't exist.", "Create it first.")
-    if not os.access(target.parent, os.W_OK | os.X_OK):
-        raise InputError(f"The folder of {name} isn't writable.", "Choose another output.")
-    if not target.exists():
+    filesystem, path = locate(name)
+    found = filesystem.get_file_info(path).type
+    if is_local(filesystem):
+        folder = Path(path).resolve().parent
+        if not folder.is_dir():
+            raise InputError(f"The folder of {name} doesn't exist.", "Create it first.")
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise InputError(f"The folder of {name} isn't writable.", "Choose another output.")
+    elif filesystem.get_file_info(path.partition("/")[0]).type == fs.FileType.NotFound:
+        raise InputError(f"The bucket of {shown(name)} doesn't exist.", "Create it first.")
+    if found == fs.FileType.NotFound:
         return
-    if not target.is_file():
-        raise InputError(f"The output {name} exists and isn't a file.", "Choose another output.")
-    if any(_is_same_file(target, os.fspath(source)) for source in inputs):
-        raise InputError(f"The output {name} is one of the inputs.", "Choose another output.")
+    if found != fs.FileType.File:
+        raise InputError(
+            f"The output {shown(name)} exists and isn't a file.", "Choose another output."
+        )
+    if identity(name) in map(identity, inputs):
+        raise InputError(
+            f"The output {shown(name)} is one of the inputs.", "Choose another output."
+        )
 
 
-def _is_same_file(target: Path, source: str) -> bool:
-    if is_uri(source) and not source.startswith("file:"):
-        return False
-    path = Path(locate(source)[1])
-    return path.exists() and target.samefile(path)
-
-
-def _target(name: str) -> Path:
-    """A link is written through, as a shell's `>` would."""
-    return Path(name).expanduser().resolve()
+def identity(source: Source) -> object:
+    """Equal for all names of one file or folder."""
+    filesystem, path = locate(source)
+    if is_local(filesystem):
+        with suppress(OSError):
+            found = Path(path).stat()
+            return found.st_dev, found.st_ino
+    return filesystem.type_name, path
 
 
 def _writer(name: str) -> Writer:
+    name = shown(name)
     file_format = format_of(name)
     if file_format is None or file_format.write is None:
         suffixes = ", ".join(suffix for suffix, known in FORMATS.items() if known.write)
@@ -102,9 +118,18 @@ def _writer(name: str) -> Writer:
 
 
 @contextmanager
-def _replacing(target: Path) -> Iterator[Path]:
+def replacing(name: str) -> Iterator[Path]:
+    """A draft on this machine, which takes the place of `name` once the block has succeeded."""
+    filesystem, path = locate(name)
+    if not is_local(filesystem):
+        with tempfile.TemporaryDirectory() as folder:
+            yield (draft := Path(folder, "draft"))
+            # Written in place, an object would be kept however its writing ended.
+            fs.copy_files(str(draft), path, destination_filesystem=filesystem, use_threads=False)
+        return
+    target = Path(path).resolve()  # A link is written through, as a shell's `>` would.
     # Hidden, so that a corpus in the same folder skips it. Not tempfile's, which is private.
-    draft = target.with_name(f".mgtscore-{secrets.token_hex(8)}.part")
+    draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(8)}{_DRAFT_SUFFIX}")
     try:
         draft.touch(exist_ok=False)
         if target.exists():
@@ -115,3 +140,13 @@ def _replacing(target: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(name: str) -> None:
+    """Those that a killed process left of this file, or in this folder."""
+    filesystem, path = locate(name)
+    if name != STDOUT and is_local(filesystem):
+        target = Path(path).resolve()
+        own = target.parent.glob(f".{glob.escape(target.name[:50])}.*{_DRAFT_SUFFIX}")
+        for draft in [*own, *target.rglob(f".*{_DRAFT_SUFFIX}")]:
+            draft.unlink(missing_ok=True)

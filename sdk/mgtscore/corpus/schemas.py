@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mgtscore.corpus.cells import as_strings, is_scalar
-from mgtscore.corpus.layout import RESERVED_COLUMNS
+from mgtscore.corpus.cells import as_json, as_strings, is_json
+from mgtscore.corpus.layout import KEPT_TEXT, RESERVED_COLUMNS
+from mgtscore.corpus.numbering import BEHIND
 from mgtscore.corpus.texts import texts_and_errors
 from mgtscore.errors import InputError
 
@@ -51,23 +52,37 @@ def _check_columns(schema: pa.Schema) -> None:
         if name not in schema.names or schema.field(name).type != pa.string():
             raise _refusal(f"has no string column {name!r}")
     for field in schema:
-        if field.name in RESERVED_COLUMNS and field.name not in DOCUMENT_SCHEMA.names:
+        if field.name in {*RESERVED_COLUMNS, BEHIND} and field.name not in DOCUMENT_SCHEMA.names:
             raise _refusal(f"has the result column {field.name!r}")
-        if not is_scalar(field.type):
-            raise _refusal(f"has a column {field.name[:40]!r} that isn't of a plain scalar type")
+        if not _is_storable(field.type):
+            raise _refusal(f"has a column {field.name[:40]!r} of a type that Parquet can't hold")
+
+
+def _is_storable(kind: pa.DataType) -> bool:
+    if pa.types.is_union(kind) or pa.types.is_interval(kind) or pa.types.is_run_end_encoded(kind):
+        return False
+    members = [kind.field(index).type for index in range(kind.num_fields)]
+    return all(map(_is_storable, members)) and (bool(members) or not pa.types.is_struct(kind))
 
 
 def _refusal(problem: str) -> InputError:
     return InputError(
         f"The document batch {problem}.",
-        "Send the strings id, text and error, and scalar labels.",
+        "Send the strings id, text and error, and any other columns.",
     )
+
+
+def with_kept_text(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """A batch that has lost its own texts, with a kept column of that name called so again."""
+    names = ["text" if name == KEPT_TEXT else name for name in batch.schema.names]
+    return batch.rename_columns(names)
 
 
 def merge_schemas(schemas: Iterable[pa.Schema]) -> pa.Schema:
     """All their columns in first-seen order, with the first one's metadata.
 
-    Types that conflict become string. A column of nulls alone conflicts with nothing.
+    Whole numbers beside fractions become fractions, and other types that conflict become JSON or
+    string. A column of nulls alone conflicts with nothing.
     """
     types: dict[str, pa.DataType] = {}
     metadata = None
@@ -75,12 +90,19 @@ def merge_schemas(schemas: Iterable[pa.Schema]) -> pa.Schema:
         if index == 0:
             metadata = schema.metadata
         for field in schema:
-            seen = types.get(field.name, pa.null())
-            if seen == pa.null():
-                types[field.name] = field.type
-            elif field.type not in (seen, pa.null()):
-                types[field.name] = pa.string()
+            types[field.name] = _common_type(types.get(field.name, pa.null()), field.type)
     return pa.schema(types, metadata)
+
+
+def _common_type(first: pa.DataType, second: pa.DataType) -> pa.DataType:
+    if second in (first, pa.null()):
+        return first
+    if first == pa.null():
+        return second
+    if {first, second} == {pa.int64(), pa.float64()}:
+        return pa.float64()
+    is_nested = any(is_json(kind) or pa.types.is_nested(kind) for kind in (first, second))
+    return pa.json_() if is_nested else pa.string()
 
 
 def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
@@ -94,4 +116,8 @@ def _conformed(batch: pa.RecordBatch, field: pa.Field) -> pa.Array:
     column = batch[field.name]
     if column.type == field.type:
         return column
-    return as_strings(column) if field.type == pa.string() else column.cast(field.type)
+    if is_json(field.type):
+        return as_json(column.to_pylist())
+    if column.type == pa.null():
+        return pa.nulls(len(column), field.type)
+    return as_strings(column) if field.type == pa.string() else column.cast(field.type, safe=False)

@@ -1,6 +1,7 @@
 """One open file: its bytes as UTF-8, and how far they have been read."""
 
 import codecs
+from dataclasses import dataclass
 from functools import cached_property
 
 import pyarrow as pa
@@ -9,6 +10,7 @@ from mgtscore.errors import InputError
 from mgtscore.limits import MAX_DOCUMENT_BYTES
 
 BLOCK_BYTES = 2**20
+_SEARCH_BYTES = 2**17
 
 MAX_ROW_BYTES = 8 * MAX_DOCUMENT_BYTES
 """The most that a reader holds of one row. JSON's escapes can make a text six times as long."""
@@ -35,11 +37,28 @@ def check_encoding(encoding: str) -> None:
         ) from None
 
 
+@dataclass(frozen=True)
+class Span:
+    """Stored bytes. It has the lines or the row groups that start in it."""
+
+    start: int
+    stop: int
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+
 class FileStream:
-    def __init__(self, stored: pa.NativeFile, name: str, encoding: str) -> None:
+    def __init__(
+        self, stored: pa.NativeFile, name: str, encoding: str, span: Span | None = None
+    ) -> None:
         self.stored = stored
         self.name = name
+        self.span = span
+        self.offset = 0
+        """Where its first line starts, once something has been read."""
         self.stored_bytes_read = 0
+        self._source = stored
         self._encoding = encoding
         self._ahead = b""
         self._at_start = True
@@ -49,7 +68,7 @@ class FileStream:
         block, self._ahead = self._ahead, b""
         if not block:
             block = self._utf8.read(size)
-            self.stored_bytes_read = self.stored.tell()
+            self.stored_bytes_read = self._source.tell()
         if self._at_start:
             block, self._at_start = block.removeprefix(codecs.BOM_UTF8), False
         return block
@@ -67,11 +86,31 @@ class FileStream:
         source.seek(0)
         if codecs.lookup(encoding).name == "utf-8":
             encoding = _announced(start, _BYTE_ORDER_MARKS) or encoding
-        if compression := _announced(start, _COMPRESSIONS):
+        compression = _announced(start, _COMPRESSIONS)
+        if self.span and not compression and codecs.lookup(encoding).name == "utf-8":
+            source = self._source = self._lines_of(self.span)
+        elif self.span and self.span.start:  # It can't be divided, so its first span has it all.
+            return pa.BufferReader(b"")
+        if compression:
             # Unbuffered, a decompressor would ask an object store for 64 KiB at a time.
             buffered = pa.BufferedInputStream(source, BLOCK_BYTES)
             source = pa.CompressedInputStream(buffered, compression)
         return pa.transcoding_input_stream(source, encoding, "utf-8")
+
+    def _lines_of(self, span: Span) -> pa.NativeFile:
+        self.offset = self._line_start(span.start, span.stop)
+        is_empty = self.offset >= span.stop
+        stop = self.offset if is_empty else self._line_start(span.stop, self.stored.size())
+        return self.stored.get_stream(self.offset, stop - self.offset)
+
+    def _line_start(self, start: int, stop: int) -> int:
+        """The first one from `start` on, or `stop` if there is none before it."""
+        if not start:
+            return 0
+        for at in range(start - 1, stop, _SEARCH_BYTES):
+            if (found := self.stored.read_at(_SEARCH_BYTES, at).find(b"\n")) >= 0:
+                return int(min(at + found + 1, stop))
+        return stop
 
 
 def _announced(start: bytes, names: dict[bytes, str]) -> str | None:

@@ -7,9 +7,11 @@ import pyarrow as pa
 
 from mgtscore.corpus.cells import as_strings, as_typed
 from mgtscore.corpus.chunks import Chunk, column_names, column_of, is_record
-from mgtscore.corpus.files import InputFile, Source, resolve
+from mgtscore.corpus.files import InputFile
 from mgtscore.corpus.formats.csv import unguarded
 from mgtscore.corpus.layout import find_column, normalised
+from mgtscore.corpus.listing import resolve
+from mgtscore.corpus.locations import Source
 from mgtscore.corpus.schemas import conform, merge_schemas
 from mgtscore.corpus.stream import check_encoding
 from mgtscore.corpus.texts import Unreadable

@@ -22,6 +22,8 @@ class Format:
     delimited: bool = False
     """Cells have no type: an empty one is null, and a formula is written with a guard."""
     has_columns: bool = True
+    divisible: bool = False
+    """Whether its reader takes a span."""
 
 
 def _delimited(delimiter: str) -> Format:
@@ -30,14 +32,14 @@ def _delimited(delimiter: str) -> Format:
 
 
 MARKDOWN = Format(plain_text.read, has_columns=False)
-JSON_LINES = Format(partial(json_table.read, json_lines.read), json_lines.write)
+JSON_LINES = Format(partial(json_table.read, json_lines.read), json_lines.write, divisible=True)
 FORMATS = {
     ".csv": _delimited(","),
     ".tsv": _delimited("\t"),
     ".jsonl": JSON_LINES,
     ".ndjson": JSON_LINES,
     ".json": Format(partial(json_table.read, json_array.read)),
-    ".parquet": Format(parquet.read, parquet.write, compressible=False),
+    ".parquet": Format(parquet.read, parquet.write, compressible=False, divisible=True),
     ".txt": Format(plain_text.read, has_columns=False),
     ".md": MARKDOWN,
 }

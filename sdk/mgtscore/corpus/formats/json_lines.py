@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 import pyarrow as pa
 
+from mgtscore.corpus.cells import is_json
 from mgtscore.corpus.chunks import Chunk, Selection
 from mgtscore.corpus.stream import MAX_ROW_BYTES, ROW_TOO_LARGE, FileStream
 from mgtscore.corpus.texts import Unreadable
@@ -20,8 +21,12 @@ def read(stream: FileStream, _: Selection) -> Iterator[Chunk]:
     opening: list[object] = []
     for lines in _blocks_of_lines(stream):
         numbered = enumerate(lines, lines_before + 1)
-        items = [_parsed(line, number) for number, line in numbered if line and not line.isspace()]
-        if rows < 2:
+        items = [
+            _parsed(line, number, stream.offset)
+            for number, line in numbered
+            if line and not line.isspace()
+        ]
+        if rows < 2 and not stream.offset:
             _check_opening(opening + items, stream.name)
             opening = items[:1] or opening
         lines_before += len(lines)
@@ -55,22 +60,28 @@ def _blocks_of_lines(stream: FileStream) -> Iterator[list[bytes]]:
     yield [b"".join(unfinished)]
 
 
-def _parsed(line: bytes, number: int) -> object:
+def _parsed(line: bytes, number: int, offset: int) -> object:
     if len(line) > MAX_ROW_BYTES:
-        return Unreadable(f"Line {number} {ROW_TOO_LARGE}.")
+        return _unreadable(number, offset, ROW_TOO_LARGE)
     try:
         return _decode(line)
     except (ValueError, RecursionError):
-        return _parsed_leniently(line, number)
+        return _parsed_leniently(line, number, offset)
 
 
-def _parsed_leniently(line: bytes, number: int) -> object:
+def _parsed_leniently(line: bytes, number: int, offset: int) -> object:
     """Python writes NaN and lone surrogates, which JSON forbids. Such a row keeps its id."""
     try:
         # A byte-order mark is left inside a file by joining two with `cat`.
         return json.loads(line.decode("utf-8-sig", "surrogateescape"), strict=False)
     except (ValueError, RecursionError) as error:
-        return Unreadable(f"Line {number} is malformed JSON: {complaint(error)}.")
+        return _unreadable(number, offset, f"is malformed JSON: {complaint(error)}")
+
+
+def _unreadable(number: int, offset: int, problem: str) -> Unreadable:
+    """A span's reader doesn't know how many lines came before it."""
+    place = f"Line {number} from byte {offset:,} on" if offset else f"Line {number}"
+    return Unreadable(f"{place} {problem}.")
 
 
 def complaint(error: Exception) -> str:
@@ -80,6 +91,11 @@ def complaint(error: Exception) -> str:
     return "Nested too deeply" if isinstance(error, RecursionError) else "A number is too long"
 
 
-def write(sink: pa.NativeFile, _: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+def write(sink: pa.NativeFile, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+    already_json = [field.name for field in schema if is_json(field.type)]
     for batch in batches:
-        sink.write(_encode_lines(batch.to_pylist()))
+        rows = batch.to_pylist()
+        for name in already_json:
+            for row in rows:
+                row[name] = row[name] and msgspec.Raw(row[name].replace("\n", " "))
+        sink.write(_encode_lines(rows))

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from mgtscore.corpus.chunks import Chunk, Selection
 from mgtscore.corpus.cutting import cut_by_bytes
-from mgtscore.corpus.stream import BLOCK_BYTES, FileStream
+from mgtscore.corpus.stream import BLOCK_BYTES, FileStream, Span
 
 ROW_GROUP_BYTES = 32 * 2**20
 
@@ -19,13 +19,18 @@ def read(stream: FileStream, selection: Selection) -> Iterator[Chunk]:
     file = pq.ParquetFile(stream.stored, buffer_size=BLOCK_BYTES, pre_buffer=False)
     columns = selection.see(file.schema_arrow.names)
     yield pa.RecordBatch.from_pylist([], file.schema_arrow).select(columns)
-    size, total_rows, rows = stream.stored.size(), file.metadata.num_rows, 0
+    size, total_rows = stream.stored.size(), max(1, file.metadata.num_rows)
+    span, rows_before, rows = stream.span or Span(0, size), 0, 0
     for index in range(file.num_row_groups):
-        batch_size = _rows_per_read(file.metadata.row_group(index))
-        for batch in file.iter_batches(batch_size, [index], columns, use_threads=False):
-            rows += batch.num_rows
-            stream.stored_bytes_read = size * rows // max(1, total_rows)
-            yield batch
+        group = file.metadata.row_group(index)
+        # Placed by their rows, the groups fall in order into exactly one span each.
+        if span.start <= size * rows_before // total_rows < span.stop:
+            batch_size = _rows_per_read(group)
+            for batch in file.iter_batches(batch_size, [index], columns, use_threads=False):
+                rows += batch.num_rows
+                stream.stored_bytes_read = size * rows // total_rows
+                yield batch
+        rows_before += group.num_rows
 
 
 def _rows_per_read(group: pq.RowGroupMetaData) -> int:
