@@ -15,7 +15,9 @@ def home(tmp_path_factory):
     for name in [name for name in os.environ if name.startswith(("MGTSCORE_", "RAY_"))]:
         del os.environ[name]
     folder = tmp_path_factory.mktemp("home")
-    os.environ.update(MGTSCORE_HOME=str(folder), HF_HUB_OFFLINE="1")
+    os.environ.update(
+        MGTSCORE_HOME=str(folder), HF_HUB_OFFLINE="1", AWS_EC2_METADATA_DISABLED="true"
+    )
     return folder
 
 

@@ -5,8 +5,10 @@ from contextlib import closing
 
 from mgtscore.corpus import batch_of
 from mgtscore_gateway.pool.in_process import InProcessPool
+from mgtscore_workers.detectors.judge_loading import given_thresholds
 from mgtscore_workers.engines.samples import sample_texts
 from mgtscore_workers.options import ModelOptions
+from mgtscore_workers.scorer import Setup
 
 _WORDS = sorted({w for w in " ".join(sample_texts("probe")).split() if w.isascii() and w.isalpha()})
 
@@ -18,8 +20,8 @@ def texts(count, seed=0, words=(15, 30)):
 
 
 def local_pool(folder, redis_url=None, **options):
-    options = {"precision": "fp32"} | options
-    return closing(InProcessPool(ModelOptions(str(folder), **options), redis_url))
+    model = ModelOptions(str(folder), **{"precision": "fp32"} | options)
+    return closing(InProcessPool(Setup(model, given_thresholds(model), redis_url, 60)))
 
 
 def score(folder, items, **options):

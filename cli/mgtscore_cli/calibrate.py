@@ -28,8 +28,8 @@ def calibrate(
     from mgtscore.installation import require_cluster_extra
     from mgtscore_cli.inputs import open_corpus
 
-    if output == "-":
-        raise InputError("Thresholds can't go to standard output.", "Give -o a file.")
+    if output == "-" or "://" in output:
+        raise InputError("Thresholds can't go to standard output or a URI.", "Give -o a file.")
     corpus = open_corpus(files, options)
     check_writable(output, corpus.files)
     require_cluster_extra()

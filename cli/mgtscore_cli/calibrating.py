@@ -15,7 +15,8 @@ from mgtscore.metrics.notes import named, quoted
 from mgtscore.rates import percent
 from mgtscore.report.left_out import describe_left_out
 from mgtscore_cli.human_texts import HumanTexts
-from mgtscore_cli.local import local_job
+from mgtscore_cli.local import local_backend
+from mgtscore_cli.progress import follow
 from mgtscore_workers.detectors.judge_loading import origin_of
 from mgtscore_workers.detectors.thresholds import Tail, Thresholds, texts_needed, write_thresholds
 
@@ -30,15 +31,19 @@ def calibrate_on(
         _require_column(corpus, by)
     texts = HumanTexts(by)
     options = {**options, "own_thresholds": False}
-    with local_job(corpus, texts.worth_scoring(corpus), options) as job:
-        texts.collect(job.results)
+    next(iter(corpus), None)  # A file that can't be read is refused before a model is loaded.
+    with local_backend(corpus, options) as backend:
+        job = backend.upload(texts.worth_scoring(corpus))
+        follow(job.watch())
+        job.wait()
+        texts.collect(job.batches())
     if texts.left_out:
         log.warning(describe_left_out(texts.left_out))
 
     overall = Tail.of(chain.from_iterable(texts.scores.values()))
     overall.require(fpr)
     groups = {name: Tail.of(texts.scores[name]) for name in sorted(filter(None, texts.scores))}
-    thresholds = Thresholds(overall, by, groups, fpr, origin_of(job.model))
+    thresholds = Thresholds(overall, by, groups, fpr, origin_of(backend.model))
     write_thresholds(Path(output).expanduser(), thresholds)
     click.echo(_table(thresholds, fpr))
     _explain(thresholds, fpr, output)

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mgtscore_cli.options import DEFAULT_PORT, fpr_option, output_option, picked, reading_options
+from mgtscore_cli.options import (
+    DEFAULT_PORT,
+    connection_options,
+    fpr_option,
+    keep_option,
+    picked,
+    reading_options,
+    results_option,
+)
 
 if TYPE_CHECKING:
     from mgtscore import Client
@@ -27,11 +35,13 @@ def _connected(command: Callable[..., None]) -> Callable[..., None]:
         show_default=True,
         show_envvar=True,
     )
+    @connection_options
     @wraps(command)
-    def run(server: str, **arguments: Any) -> None:
-        from mgtscore import Client
+    def run(**arguments: Any) -> None:
+        from mgtscore_cli.remote import connect
 
-        with Client(server) as client:
+        where = {name: arguments.pop(name) for name in ("server", "ca_cert", "insecure")}
+        with connect(where) as client:
             command(client, **arguments)
 
     return run
@@ -47,6 +57,7 @@ def jobs() -> None:
 @click.option("--on-server", is_flag=True, help="The files are the server's, under a --data-root.")
 @click.option("--request-id", default="", metavar="ID", help="One ID never makes two jobs.")
 @fpr_option("the server's")
+@keep_option
 @reading_options
 @_connected
 def submit(
@@ -57,18 +68,24 @@ def submit(
     fpr: float | None,
     **options: Any,
 ) -> None:
-    """Upload files as a job, and print its id."""
+    """Upload files as a job, and print its id.
+
+    If the upload breaks off, the same command resumes it.
+    """
     from mgtscore import ReadOptions
+    from mgtscore_cli.backend import corpus_version
     from mgtscore_cli.inputs import keep_groups, open_corpus
     from mgtscore_cli.progress import uploading
+    from mgtscore_cli.remote import attempt_id
 
     if on_server:
         job = client.submit_uri(files, picked(ReadOptions, options), fpr=fpr, request_id=request_id)
     else:
         corpus = open_corpus(files, options)
         keep_groups(corpus, client.info().model)
-        with uploading(lambda: corpus.fraction_read):
-            job = client.submit(corpus, fpr=fpr, request_id=request_id)
+        command = client.address, corpus_version(corpus), fpr
+        with attempt_id(command) as attempt, uploading(corpus):
+            job = client.submit(corpus, fpr=fpr, request_id=request_id or attempt)
     click.echo(job.id)
 
 
@@ -76,7 +93,7 @@ def submit(
 @_as_json
 @_connected
 def list_jobs(client: "Client", as_json: bool) -> None:
-    """List the jobs, newest first."""
+    """List your jobs, newest first."""
     import msgspec
 
     if as_json:
@@ -88,6 +105,7 @@ def list_jobs(client: "Client", as_json: bool) -> None:
         done = f"{job.tally.documents:,}/{job.rows_read:,}{'' if job.input_complete else '+'}"
         submitted = f"{job.create_time.astimezone():%Y-%m-%d %H:%M}"
         source = job.source if job.source.isprintable() else ascii(job.source)
+        source += f" (waiting: {job.waiting})" if job.waiting else ""
         click.echo(row(job.id, job.state, submitted, done, source))
 
 
@@ -105,7 +123,7 @@ def watch(client: "Client", job_id: str) -> None:
 
 @jobs.command()
 @_job_id
-@output_option
+@results_option
 @_connected
 def results(client: "Client", job_id: str, output: str) -> None:
     """Write a succeeded job's rows, in input order."""

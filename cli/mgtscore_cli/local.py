@@ -1,59 +1,85 @@
 """Scores on this machine, or on a Ray cluster that it joins, without a gateway."""
 
-import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
-from mgtscore.corpus import Corpus, write_batches
+from mgtscore.corpus import Corpus, cut_into_shards
 from mgtscore.records import JobStatus, ModelInfo
-from mgtscore_cli.inputs import keep_groups
+from mgtscore.uploads import UploadChecksum
 from mgtscore_cli.options import picked
-from mgtscore_cli.progress import follow, summarise
-from mgtscore_gateway.jobs.manager import Jobs
+from mgtscore_gateway.jobs.folder import JobFolder
+from mgtscore_gateway.jobs.manager import LOCAL_OWNER, Jobs, Request
 from mgtscore_gateway.jobs.results import result_batches
 from mgtscore_gateway.jobs.scratch import scratch_store
+from mgtscore_gateway.jobs.uploads import Stored, Upload
 from mgtscore_gateway.pool import PRIVATE, ClusterOptions, open_pool, ray_pays
+from mgtscore_workers.errands import Errand
 from mgtscore_workers.options import ModelOptions
 
 
-class Finished(NamedTuple):
-    model: ModelInfo
-    status: JobStatus
-    seconds: float
-    results: Iterator[pa.RecordBatch]
+class LocalJob:
+    def __init__(self, jobs: Jobs, folder: JobFolder) -> None:
+        self.id = folder.id
+        self._jobs = jobs
+        self._folder = folder
+
+    def status(self) -> JobStatus:
+        return self._jobs.status(self._folder)
+
+    def watch(self) -> Iterator[JobStatus]:
+        return self._jobs.watch(self._folder, lambda: not self._jobs.runner.is_closed)
+
+    def wait(self) -> JobStatus:
+        deque(self.watch(), maxlen=0)
+        self._jobs.raise_failure(self._folder)
+        (status := self.status()).require_success()
+        return status
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        return result_batches(self._folder)
+
+    def delete(self) -> None:
+        self._jobs.delete(LOCAL_OWNER, self.id)
 
 
-def score_locally(corpus: Corpus, output: str, options: Mapping[str, Any]) -> None:
-    with local_job(corpus, corpus, options) as job:
-        write_batches(output, job.results)
-    summarise(job.status, job.seconds)
+class LocalBackend:
+    def __init__(self, jobs: Jobs, model: ModelInfo) -> None:
+        self.model = model
+        self._jobs = jobs
+
+    @property
+    def jobs_at_once(self) -> int:
+        return self._jobs.runner.workers.state().capacity + 1
+
+    def submit(self, corpus: Corpus, request_id: str) -> LocalJob:
+        return LocalJob(self._jobs, self._jobs.submit(Request(request_id=request_id), corpus))
+
+    def upload(self, documents: Iterator[pa.RecordBatch]) -> LocalJob:
+        folder, shards = self._jobs.open(Request(), ""), 0
+        upload = Upload(self._jobs, folder)
+        for shards, batch in enumerate(cut_into_shards(documents), 1):
+            upload.put(shards - 1, batch, size=0, checksum=b"")
+        upload.finish(Stored(shards, UploadChecksum().digest()), files=[])
+        return LocalJob(self._jobs, folder)
 
 
 @contextmanager
-def local_job(
-    corpus: Corpus, documents: Iterable[pa.RecordBatch], options: Mapping[str, Any]
-) -> Iterator[Finished]:
-    """Scores `documents`, which are read from `corpus`. The results last as long as the block."""
-    # A file that can't be read at all is refused before a model is loaded for it.
-    next(iter(corpus), None)
+def local_backend(
+    corpus: Corpus, options: Mapping[str, Any], command: str = ""
+) -> Iterator[LocalBackend]:
+    """Given a `command`, its jobs are kept for the next run of it, unless this one succeeds."""
     cluster = picked(ClusterOptions, options)
     wants_actors = cluster.encoders or cluster.preparers
     if cluster.ray_address is None and (wants_actors or ray_pays(corpus.stored_bytes)):
         cluster = replace(cluster, ray_address=PRIVATE)
-    with scratch_store(options["job_store"]) as store:
-        with (
-            open_pool(picked(ModelOptions, options), cluster) as pool,
-            closing(Jobs(store, pool)) as jobs,
-        ):
-            model = pool.model()
-            keep_groups(corpus, model)
-            started = time.monotonic()
-            job = jobs.submit(documents, corpus.name, in_background=True)
-            status = follow(jobs.watch(job.id), lambda: corpus.fraction_read)
-            jobs.raise_failure(job.id)
-            seconds = time.monotonic() - started
-        yield Finished(model, status, seconds, result_batches(jobs.folder(job.id)))
+    with (
+        scratch_store(options["job_store"], command) as store,
+        open_pool(picked(ModelOptions, options), cluster) as pool,
+        closing(Jobs(store, pool, sweeps=False)) as jobs,
+    ):
+        yield LocalBackend(jobs, pool.model(None, Errand("start")))

@@ -60,7 +60,7 @@ def mgtscore() -> None:
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time, as the progress bar redirects it.
-        print(self.format(record), file=sys.stderr)
+        print(self.format(record), file=sys.stderr, flush=True)
 
 
 def main() -> None:
@@ -68,7 +68,7 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # Ray forks only to start programs, and gRPC's fork handlers can abort the child before that.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
-    for package in ("mgtscore_cli", "mgtscore_gateway", "mgtscore_workers"):
+    for package in ("mgtscore", "mgtscore_cli", "mgtscore_gateway", "mgtscore_workers"):
         logging.getLogger(package).addHandler(_Messages())
         logging.getLogger(package).setLevel(logging.INFO)
     mgtscore(prog_name="mgtscore")

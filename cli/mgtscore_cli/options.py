@@ -1,14 +1,14 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from mgtscore.rates import DEFAULT_FPR, checked_fpr
-from mgtscore_workers.options import DEFAULT_MODEL, PRECISIONS, PROFILES
+from mgtscore_workers.options import DEFAULT_MODEL, DEVICES, PRECISIONS, PROFILES, STALL_SECONDS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Record = TypeVar("Record")
@@ -32,7 +32,44 @@ def picked(record: type[Record], values: Mapping[str, Any]) -> Record:
 
 
 def comma_separated(listed: str) -> tuple[str, ...]:
-    return tuple(name.strip() for name in listed.split(","))
+    return tuple(filter(None, map(str.strip, listed.split(","))))
+
+
+class Quantity(click.ParamType[object]):
+    """A number with one of some units."""
+
+    name = "quantity"
+
+    def __init__(
+        self, example: str, units: Mapping[str, int], make: Callable[[float], object]
+    ) -> None:
+        self._example, self._units, self._make = example, units, make
+
+    def convert(self, value: Any, *where: Any) -> object:
+        found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([a-z]*)", str(value).lower())
+        if not found or found[2] not in self._units or not float(found[1]):
+            self.fail(f"Give a number above 0 with its unit, such as {self._example}.", *where)
+        try:
+            return self._make(float(found[1]) * self._units[found[2]])
+        except OverflowError:
+            self.fail("That is too large.", *where)
+
+
+connection_options = _together(
+    click.option(
+        "--ca-cert",
+        metavar="FILE",
+        help="Use TLS, and trust this authority.  [default: MGTSCORE_CA_CERT, or the usual ones]",
+    ),
+    click.option("--insecure", is_flag=True, help="Reach another machine without TLS."),
+)
+
+keep_option = click.option(
+    "--keep-columns",
+    type=comma_separated,
+    metavar="NAME,...",
+    help="Carry these input columns to the results, or '*' for all.",
+)
 
 
 reading_options = _together(
@@ -98,10 +135,20 @@ scoring_options = _together(
         help="Ray actors that repair and tokenize.  [default: enough for the encoders]",
     ),
     click.option(
+        "--device",
+        type=click.Choice(DEVICES),
+        help="What the encoders run on.  [default: auto, a GPU if there is one]",
+    ),
+    click.option(
+        "--stall-seconds",
+        type=click.FloatRange(1, 86400),
+        metavar="N",
+        help=f"Replace a worker that is silent for this long.  [default: {STALL_SECONDS}]",
+    ),
+    click.option(
         "--job-store",
-        type=click.Path(file_okay=False, path_type=Path),
-        metavar="DIR",
-        help="Keep jobs in this folder, which every Ray node must see.",
+        metavar="DIR|URI",
+        help="Keep jobs in this folder or bucket, which every Ray node must see.",
     ),
 )
 
@@ -132,10 +179,14 @@ verdict_options = _together(
     ),
 )
 
-output_option = click.option(
-    "-o",
-    "--output",
-    default="-",
-    metavar="OUT",
-    help="A .parquet, .csv or .jsonl file.  [default: JSON Lines on standard output]",
+
+def _output(what: str) -> Callable[[Any], Any]:
+    text = f"{what}  [default: JSON Lines on standard output]"
+    return click.option("-o", "--output", default="-", metavar="OUT", help=text)
+
+
+output_option = _output("A .parquet, .csv or .jsonl file.")
+results_option = _output(
+    "A .parquet, .csv or .jsonl file, or a folder that gets a file for each input file. "
+    "Either may be an s3:// URI."
 )

@@ -1,54 +1,62 @@
 """The progress bar and the closing summary, both on standard error."""
 
+import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import timedelta
 
 import click
 from rich.console import Console
 from rich.live import Live
-from rich.progress import BarColumn, Progress, TextColumn
 
+from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
 from mgtscore.rates import percent
 from mgtscore.records import JobStatus, ModelInfo
+from mgtscore.report.meter import Meter
 
-# Without a terminal, a line now and then takes the bar's place.
-_LOG_SECONDS = 30
+log = logging.getLogger(__name__)
 
 
-def follow(
-    statuses: Iterable[JobStatus], fraction_read: Callable[[], float] | None = None
-) -> JobStatus:
-    """Show a job's progress until it ends. `fraction_read` sizes an input that is still coming."""
-    console = Console(stderr=True)
-    columns = BarColumn(bar_width=20), TextColumn("{task.description}")
-    bar = Progress(
-        *columns,
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not console.is_terminal,
-    )
-    started = logged = time.monotonic()
-    done_at_start = None
-    with bar:
-        task = bar.add_task("Starting", total=None)
+class Pace:
+    """Shows how far scoring has got, and how fast it has gone since it was first shown."""
+
+    def __init__(self, meter: Meter) -> None:
+        self._meter = meter
+        self._start: tuple[float, int] | None = None
+        self._waiting = ""
+
+    def show(self, status: JobStatus, total: int | None, *more: str) -> None:
+        done, now = status.tally.documents, time.monotonic()
+        started, done_at_start = self._start = self._start or (now, done)
+        rate = max(0, done - done_at_start) / max(now - started, 1e-9)
+        parts = [
+            *more,
+            f"{done:,}/{total:,}" if total else f"{done:,}",
+            f"{rate:,.1f} documents/s",
+            f"{status.tally.cache_hits:,} cache hits",
+        ]
+        if total and rate:
+            parts.append(f"{timedelta(seconds=round(max(0, total - done) / rate))} left")
+        self._meter.update(", ".join(parts), done, total)
+        if status.waiting and status.waiting != self._waiting:
+            log.info("Waiting: %s", status.waiting)
+        self._waiting = status.waiting
+
+
+def follow(statuses: Iterable[JobStatus]) -> JobStatus:
+    """Show a job's progress until it ends."""
+    with Meter() as meter:
+        pace = Pace(meter)
         for status in statuses:
-            done, now = status.tally.documents, time.monotonic()
-            done_at_start = done if done_at_start is None else done_at_start
-            total = _total(status, fraction_read)
-            line = _describe(status, total, (done - done_at_start) / max(now - started, 1e-9))
-            bar.update(task, description=line, completed=done, total=total)
-            if bar.disable and now - logged >= _LOG_SECONDS:
-                click.echo(line, err=True)
-                logged = now
+            share = 1 if status.input_complete else status.fraction_read
+            pace.show(status, round(status.rows_read / share) if share else None)
     return status
 
 
-def uploading(fraction_read: Callable[[], float]) -> Live:
+def uploading(corpus: Corpus) -> Live:
     return Live(
-        get_renderable=lambda: f"Uploading, {fraction_read():.0%}",
+        get_renderable=lambda: f"Submitting, {corpus.fraction_read:.0%}",
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
@@ -90,22 +98,3 @@ def _threshold(model: ModelInfo) -> str:
     if model.threshold == 1:
         return f"1, which no score exceeds: no lower one is known to keep {rate}"
     return f"{model.threshold:.6g}, for {rate}"
-
-
-def _total(status: JobStatus, fraction_read: Callable[[], float] | None) -> int | None:
-    if status.input_complete:
-        return status.rows_read
-    fraction = fraction_read() if fraction_read else 0
-    return round(status.rows_read / fraction) if fraction and status.rows_read else None
-
-
-def _describe(status: JobStatus, total: int | None, rate: float) -> str:
-    done = status.tally.documents
-    parts = [
-        f"{done:,}/{total:,}" if total else f"{done:,}",
-        f"{rate:,.1f} documents/s",
-        f"{status.tally.cache_hits:,} cache hits",
-    ]
-    if total and rate:
-        parts.append(f"{timedelta(seconds=round(max(0, total - done) / rate))} left")
-    return ", ".join(parts)

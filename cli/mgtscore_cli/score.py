@@ -1,81 +1,109 @@
-"""`mgtscore score`: files in, one file of results out."""
+"""`mgtscore score`: files in, results out."""
 
-import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from mgtscore.errors import MgtscoreError
-from mgtscore_cli.options import output_option, reading_options, scoring_options, verdict_options
+from mgtscore_cli.options import (
+    connection_options,
+    keep_option,
+    reading_options,
+    results_option,
+    scoring_options,
+    verdict_options,
+)
 
 if TYPE_CHECKING:
     from mgtscore.corpus import Corpus
+    from mgtscore_cli.backend import Backend
+
+_CLIENT_OPTIONS = {"server", "ca_cert", "insecure", "fpr"}
 
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@output_option
+@results_option
+@keep_option
+@click.option(
+    "--sample",
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    help="Write nothing, and preview the run's time and machine share from N random rows.",
+)
 @click.option("--server", metavar="HOST:PORT", help="Score on this server, with its model.")
+@connection_options
 @scoring_options
 @verdict_options
 @reading_options
-def score(files: tuple[str, ...], output: str, server: str | None, **options: Any) -> None:
-    """Score every row of the files or folders, and write the results in input order.
+def score(files: tuple[str, ...], output: str, sample: int | None, **options: Any) -> None:
+    """Score every row of the files, and write the results in input order.
 
-    A FILE is CSV, TSV, JSON Lines, JSON, Parquet or plain text, also as .gz or .zst. A row that
-    can't be scored gets an `error` in place of a score.
+    A FILE is CSV, TSV, JSON Lines, JSON, Parquet or plain text, also as .gz or .zst; or a folder,
+    a pattern or an s3:// URI. A row that can't be scored gets an `error` in place of a score.
+    If a run is stopped, the same command resumes it.
     """
     from mgtscore.corpus import check_output
+    from mgtscore.corpus.locations import is_uri
+    from mgtscore.corpus.output import remove_drafts
+    from mgtscore.corpus.output_folder import OutputFolder, is_folder
+    from mgtscore_cli import preview, scoring
     from mgtscore_cli.inputs import open_corpus
 
     corpus = open_corpus(files, options)
-    check_output(output, corpus.files)
-    if server is not None:
-        _refuse_the_servers_options(corpus, options)
-        _score_on(server, corpus, output, options["fpr"])
+    if folder := is_folder(output) and OutputFolder(output):
+        folder.check_against(files, corpus.inputs)
     else:
+        check_output(output, corpus.files)
+        next(iter(corpus), None)  # A file that can't be read is refused before a model is loaded.
+    if sample:
+        with _backend(corpus, options) as backend:
+            preview.preview(backend, preview.draw(corpus, sample))
+        return
+    command = [each if is_uri(each) else str(Path(each).absolute()) for each in (*files, output)]
+    with _backend(corpus, options, ascii(command)) as backend:
+        remove_drafts(output)
+        if folder:
+            scoring.FolderScoring(backend, corpus, folder).run()
+        else:
+            scoring.score_to_file(backend, corpus, output)
+
+
+@contextmanager
+def _backend(corpus: "Corpus", options: dict[str, Any], command: str = "") -> Iterator["Backend"]:
+    from mgtscore_cli.inputs import keep_groups
+
+    if options["server"] is None:
         from mgtscore.installation import require_cluster_extra
 
         require_cluster_extra()
-        from mgtscore_cli.local import score_locally
+        from mgtscore_cli.local import local_backend
 
-        score_locally(corpus, output, options)
+        with local_backend(corpus, options, command) as local:
+            keep_groups(corpus, local.model)
+            yield local
+        return
+    from mgtscore_cli.remote import RemoteBackend, attempt_id, connect
+
+    _refuse_the_servers_options(corpus, options)
+    with connect(options) as client, attempt_id([client.address, command]) as attempt:
+        remote = RemoteBackend(client, options["fpr"], attempt)
+        keep_groups(corpus, remote.model)
+        try:
+            yield remote
+        except KeyboardInterrupt:
+            if command:
+                click.echo("The server goes on. Run this again, or see `mgtscore jobs`.", err=True)
+            raise
 
 
 def _refuse_the_servers_options(corpus: "Corpus", options: dict[str, Any]) -> None:
     context = click.get_current_context()
-    for name in options.keys() - {"fpr", *vars(corpus.options)}:
+    for name in options.keys() - {*_CLIENT_OPTIONS, *vars(corpus.options)}:
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
             raise click.UsageError(
                 f"--{name.replace('_', '-')} is the server's choice: give it to `mgtscore serve`."
             )
-
-
-def _score_on(server: str, corpus: "Corpus", output: str, fpr: float | None) -> None:
-    from mgtscore import Client
-    from mgtscore_cli.inputs import keep_groups
-    from mgtscore_cli.progress import follow, summarise, uploading
-
-    with Client(server) as client:
-        keep_groups(corpus, client.info().model)
-        started = time.monotonic()
-        with uploading(lambda: corpus.fraction_read):
-            job = client.submit(corpus, fpr=fpr)
-        try:
-            status = follow(job.watch())
-            job.save(output)
-        except (KeyboardInterrupt, BrokenPipeError):
-            with suppress(MgtscoreError):
-                job.delete()
-            raise
-        except Exception:
-            # Hours of work may be in it.
-            click.echo(
-                f"Job {job.id} is still on the server: see `mgtscore jobs --help`.", err=True
-            )
-            raise
-        with suppress(MgtscoreError):
-            job.delete()
-    summarise(status, time.monotonic() - started)

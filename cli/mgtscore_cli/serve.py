@@ -1,12 +1,17 @@
 """`mgtscore serve`: the gateway, with its Ray and its Redis."""
 
+from datetime import timedelta
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 
 import click
 
-from mgtscore_cli.options import DEFAULT_PORT, scoring_options, verdict_options
+from mgtscore_cli.options import DEFAULT_PORT, Quantity, scoring_options, verdict_options
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_PERIOD = Quantity("30d", {"s": 1, "m": 60, "h": 3600, "d": 86400}, lambda s: timedelta(seconds=s))
+_SIZE = Quantity("50GB", {"": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}, int)
 
 
 @click.command()
@@ -19,35 +24,43 @@ from mgtscore_cli.options import DEFAULT_PORT, scoring_options, verdict_options
     show_default=True,
     help="0 takes a free one.",
 )
+@click.option("--tls-cert", type=_FILE, metavar="FILE", help="The certificate chain, as PEM.")
+@click.option("--tls-key", type=_FILE, metavar="FILE", help="Its private key, as PEM.")
 @click.option(
-    "--insecure",
-    is_flag=True,
-    help="Allow a --host beyond loopback, though calls are neither encrypted nor authenticated.",
+    "--token-file",
+    type=_FILE,
+    metavar="FILE",
+    help="The clients' tokens, one a line.  [default: MGTSCORE_TOKEN, or a private one]",
 )
+@click.option("--insecure", is_flag=True, help="Do without TLS or tokens, on any --host.")
 @click.option(
     "--data-root",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
     multiple=True,
-    metavar="DIR",
-    help="Let clients submit the server's files under this folder. May be repeated.",
+    metavar="DIR|URI",
+    help="Let clients submit the server's files under this folder or bucket. May be repeated.",
+)
+@click.option(
+    "--retention",
+    type=_PERIOD,
+    metavar="PERIOD",
+    help="Delete a job this long after its end, such as 30d or 12h.  [default: never]",
+)
+@click.option(
+    "--max-upload", type=_SIZE, metavar="SIZE", help="For one job, such as 50GB.  [default: 1 TiB]"
 )
 @click.option("--private", type=Path, hidden=True, help="The SDK's own server, in this folder.")
 @scoring_options
 @verdict_options
-def serve(host: str, port: int, insecure: bool, private: Path | None, **options: Any) -> None:
+def serve(host: str, port: int, private: Path | None, **options: Any) -> None:
     """Serve the gRPC API, and print its address once the model answers.
 
-    Ray and Redis are private ones, unless their addresses are given. Ctrl-C stops it all; jobs
-    that were running go on at the next start.
+    Ray and Redis are private ones, unless their addresses are given. A --host beyond loopback
+    needs TLS and tokens. Ctrl-C stops it all; jobs that were running go on at the next start.
     """
     try:
         ip = ip_address("127.0.0.1" if host == "localhost" else host)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--host") from None
-    if not ip.is_loopback and not insecure:
-        raise click.UsageError(
-            f"Anybody who reaches {host} could read every job. To allow that, add --insecure."
-        )
     from mgtscore.installation import require_cluster_extra
 
     require_cluster_extra()
@@ -56,4 +69,5 @@ def serve(host: str, port: int, insecure: bool, private: Path | None, **options:
     if private:
         serving.serve_parent(private, options)
     else:
-        serving.serve_all(f"[{ip}]:{port}" if ip.version == 6 else f"{ip}:{port}", options)
+        address = f"[{ip}]:{port}" if ip.version == 6 else f"{ip}:{port}"
+        serving.serve_all(address, options, is_loopback=ip.is_loopback)

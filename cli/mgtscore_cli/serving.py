@@ -7,53 +7,65 @@ import shutil
 import signal
 import sys
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
 import click
 
-from mgtscore.errors import MgtscoreError, UnavailableError
+from mgtscore.errors import MgtscoreError
 from mgtscore.folders import state_folder
+from mgtscore.records import ModelInfo
 from mgtscore_cli.options import picked
+from mgtscore_gateway.jobs.manager import JobOptions, Jobs
 from mgtscore_gateway.jobs.scratch import scratch_store
 from mgtscore_gateway.pool import PRIVATE, ClusterOptions, Pool, open_pool
+from mgtscore_gateway.service.data_roots import DataRoots
+from mgtscore_gateway.service.security import Security, SecurityOptions
 from mgtscore_gateway.service.server import Gateway
+from mgtscore_workers.errands import Errand
 from mgtscore_workers.options import ModelOptions
 from mgtscore_workers.store import Store
 
 log = logging.getLogger(__name__)
 
-_CHECK_SECONDS = 2
-_RETRY_SECONDS = 10
+_RETRY_SECONDS = 1
 
 
-def serve_all(address: str, options: Mapping[str, Any]) -> None:
-    def announce(bound: str, pool: Pool) -> None:
-        model = pool.model()
-        log.info("Serving %s (%s, %s) on %s.", model.name, model.engine, model.precision, bound)
-        click.echo(bound, sys.__stdout__)
-
-    _serve(address, Store(str(options["job_store"] or state_folder("jobs"))), options, announce)
+def serve_all(address: str, options: Mapping[str, Any], *, is_loopback: bool) -> None:
+    gateway = Gateway(address, Security(picked(SecurityOptions, options), is_loopback=is_loopback))
+    store = Store(options["job_store"] or str(state_folder("jobs")))
+    with suppress(KeyboardInterrupt), _serving(gateway, store, options) as pool:
+        log.info("Listening on %s.", gateway.address)
+        is_joined = options["ray_address"] not in (None, PRIVATE)
+        model = _mended_model(pool) if is_joined else pool.model(None, Errand("start"))
+        gateway.report_health()
+        log.info("Serving %s (%s, %s).", model.name, model.engine, model.precision)
+        click.echo(gateway.address)
+        Event().wait()
 
 
 def serve_parent(folder: Path, options: Mapping[str, Any]) -> None:
-    """For the SDK: on a socket in `folder`, until standard input closes."""
+    """For the SDK: on a socket in `folder`, which only this user can enter, until stdin closes."""
 
     def stop_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
         os.kill(os.getpid(), signal.SIGINT)
 
-    def announce(bound: str, pool: Pool) -> None:
-        click.echo(json.dumps({"address": bound}), sys.__stdout__)
-
     Thread(target=stop_with_parent, daemon=True).start()
     try:
-        with scratch_store(options["job_store"]) as store:
-            _serve(f"unix:{folder}/grpc.sock", store, options, announce)
+        gateway = Gateway(f"unix:{folder}/grpc.sock", Security(None, is_loopback=True))
+        with (
+            suppress(KeyboardInterrupt),
+            scratch_store(options["job_store"]) as store,
+            _serving(gateway, store, options) as pool,
+        ):
+            pool.model(None, Errand("start"))
+            click.echo(json.dumps({"address": gateway.address}))
+            Event().wait()
     except MgtscoreError as error:
         click.echo(
             json.dumps({"status": error.status, "cause": error.cause, "remedy": error.remedy})
@@ -62,35 +74,28 @@ def serve_parent(folder: Path, options: Mapping[str, Any]) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _serve(
-    address: str, store: Store, options: Mapping[str, Any], announce: Callable[[str, Pool], None]
-) -> None:
-    gateway = Gateway(address)
+@contextmanager
+def _serving(gateway: Gateway, store: Store, options: Mapping[str, Any]) -> Iterator[Pool]:
+    roots = DataRoots(options["data_root"], hidden=[store.location, str(state_folder())])
+    store.make_folder("")  # One that can't be used is found before Ray is started.
     cluster = picked(ClusterOptions, options)
     cluster = replace(cluster, ray_address=cluster.ray_address or PRIVATE)
-    with suppress(KeyboardInterrupt), open_pool(picked(ModelOptions, options), cluster) as pool:
-        if cluster.ray_address == PRIVATE or address.startswith("unix:"):
-            pool.model()
-        with gateway.serving(pool, store, options["data_root"]):
-            _await_model(pool, gateway.address)
-            gateway.report_scoring(serving=True)
-            announce(gateway.address, pool)
-            # A joined cluster may get new nodes. A private one is gone for good.
-            while (has_nodes := pool.has_nodes()) or cluster.ray_address != PRIVATE:
-                gateway.report_scoring(serving=has_nodes)
-                time.sleep(_CHECK_SECONDS)
-            raise UnavailableError("The private Ray has died.", "Start the server again.")
+    with (
+        open_pool(picked(ModelOptions, options), cluster) as pool,
+        closing(Jobs(store, pool, picked(JobOptions, options))) as jobs,
+        gateway.serving(pool, jobs, roots),
+    ):
+        yield pool
 
 
-def _await_model(pool: Pool, address: str) -> None:
+def _mended_model(pool: Pool) -> ModelInfo:
     """A joined cluster's nodes may yet be mended. Meanwhile, calls and jobs fail with the cause."""
     reported = ""
     while True:
         try:
-            pool.model()
-            return
+            return pool.model(None, Errand("start"))
         except MgtscoreError as error:
             if str(error) != reported:
                 reported = str(error)
-                log.error("%s Until then, nothing can be scored on %s.", error, address)
+                log.error("%s Until then, nothing can be scored.", error)
             time.sleep(_RETRY_SECONDS)

@@ -139,7 +139,8 @@ def _recipe(options: Mapping[str, Any]) -> Recipe:
 
 
 def _fitter(stack: ExitStack, workers: int, address: str | None) -> Any:
-    from mgtscore_gateway.pool.ray_cluster import PRIVATE, ray_cluster
+    from mgtscore_gateway.pool import PRIVATE
+    from mgtscore_gateway.pool.ray_cluster import ray_cluster
 
     if workers == 1 and not address:
         from mgtscore_workers.training.fitting import fit

@@ -13,7 +13,8 @@ from mgtscore.errors import MgtscoreError
 
 if TYPE_CHECKING:
     from mgtscore.client.asynchronous import AsyncClient, AsyncJob
-    from mgtscore.client.blocking import Client, Job
+    from mgtscore.client.blocking import Client
+    from mgtscore.client.job import Job
     from mgtscore.corpus import ReadOptions
     from mgtscore.records import JobState, JobStatus, ModelInfo, Result, ServerInfo, Tally
 
@@ -38,7 +39,7 @@ _MODULES = {
     "AsyncClient": "client.asynchronous",
     "AsyncJob": "client.asynchronous",
     "Client": "client.blocking",
-    "Job": "client.blocking",
+    "Job": "client.job",
     "ReadOptions": "corpus",
 }
 

@@ -1,5 +1,7 @@
 """Errors that name a cause and a remedy, and keep both across processes and the network."""
 
+import logging
+import traceback
 from typing import ClassVar
 
 
@@ -48,16 +50,30 @@ class ForbiddenError(MgtscoreError):
     status = "PERMISSION_DENIED"
 
 
+class AuthenticationError(MgtscoreError):
+    """The call has no token that the server knows."""
+
+    status = "UNAUTHENTICATED"
+
+
 class UnavailableError(MgtscoreError):
     """The server, its workers or its job store can't be reached."""
 
     status = "UNAVAILABLE"
 
 
+class NotReadyError(UnavailableError):
+    """The server has no workers just now. The clients try again by themselves."""
+
+
 class LimitError(MgtscoreError):
-    """A request is larger, or the server busier, than the limits allow."""
+    """A request is larger than the limits allow."""
 
     status = "RESOURCE_EXHAUSTED"
+
+
+class BusyError(LimitError):
+    """The server has no room for the call just now. The clients try again by themselves."""
 
 
 class DeadlineError(MgtscoreError):
@@ -74,3 +90,12 @@ def error_for(status: str) -> type[MgtscoreError]:
 def first_line(error: BaseException) -> str:
     """Another library's error, cut to fit inside a sentence."""
     return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+
+
+def unexpected(error: BaseException) -> MgtscoreError:
+    """Logs where an unforeseen error arose. Its message stays out if it could quote a text."""
+    is_textless = isinstance(error, ImportError | MemoryError | OSError | RuntimeError)
+    cause = f"Unexpected {type(error).__name__}{f': {first_line(error)}' * is_textless}."
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger(__name__).error("%s\n%s", cause, frames.rstrip())
+    return MgtscoreError(cause, "See the server's log.")

@@ -12,10 +12,19 @@ from mgtscore.errors import InputError
 _LONGEST_TEMPORARY_ROOT = 16
 
 
+def state_home() -> Path:
+    home = os.environ.get("MGTSCORE_HOME") or platformdirs.user_data_dir("mgtscore")
+    return Path(home).expanduser().absolute()
+
+
+def token_path(port: str) -> Path:
+    """Where a gateway on loopback keeps its token while it runs."""
+    return state_home() / "tokens" / port
+
+
 def state_folder(*parts: str) -> Path:
     """A folder below MGTSCORE_HOME that only this user can enter, made if need be."""
-    home = os.environ.get("MGTSCORE_HOME") or platformdirs.user_data_dir("mgtscore")
-    folder = Path(home).expanduser().absolute()
+    folder = state_home()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for part in parts:

@@ -1,14 +1,40 @@
-"""Passes a stream from the thread that makes it to the thread that needs it."""
+"""Passes a stream from the threads that make it to the thread that needs it."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, Full, Queue
 from threading import Event, Thread
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 _POLL_SECONDS = 0.1
+
+
+def ahead(function: Callable[[T], U], items: Iterable[T], count: int) -> Iterator[U]:
+    """`map`, with so many calls running at once. Unlike an executor's, it holds no more."""
+    with ThreadPoolExecutor(count) as threads:
+        yield from in_order((threads.submit(function, item) for item in items), count)
+
+
+def in_order(futures: Iterable[Future[T]], count: int) -> Iterator[T]:
+    """Their results, while at most so many are started and not yet taken."""
+    started: deque[Future[T]] = deque()
+    try:
+        for future in futures:
+            started.append(future)
+            while started and (len(started) >= count or started[0].done()):
+                yield started[0].result()
+                started.popleft()
+        while started:
+            yield started[0].result()
+            started.popleft()
+    finally:
+        for future in started:
+            future.cancel()
 
 
 class _End:

@@ -3,7 +3,6 @@
 from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from operator import attrgetter
 from typing import Literal
 
 from mgtscore.errors import JobError
@@ -60,10 +59,10 @@ class ModelInfo:
     languages: tuple[str, ...] = ()
     """The ISO 639 codes of those that it judges. Empty if it doesn't say."""
 
-    def scores_like(self, other: "ModelInfo") -> bool:
-        """Whether both give the same scores and, at any one rate, the same verdicts."""
-        versions = attrgetter("fingerprint", "machine_label", "score_version", "verdict_version")
-        return bool(versions(self) == versions(other))
+    @property
+    def version(self) -> str:
+        """Equal for models that give the same scores and, at any one rate, the same verdicts."""
+        return f"{self.fingerprint}-{self.score_version}-{self.verdict_version}"
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,9 @@ class ServerInfo:
     max_document_bytes: int
     max_message_bytes: int
     max_batch_documents: int
+    max_upload_bytes: int
+    waiting: str = ""
+    """Why nothing can be scored just now. `model` may then have little more than its name."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,10 @@ class JobStatus:
     error: str = ""
     fpr: float | None = None
     """The rate that was asked for, if one was. `model` has the one in use."""
+    waiting: str = ""
+    """What a running job waits for, if anything."""
+    fraction_read: float = 0
+    """Of files that the server reads itself."""
 
     def require_success(self) -> None:
         """Raise a JobError that says why, unless the job has succeeded."""

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from mgtscore.corpus import DOCUMENT_SCHEMA, groups_of
+from mgtscore.corpus.schemas import with_kept_text
 from mgtscore.errors import InputError
 from mgtscore.limits import MAX_MESSAGE_BYTES
 from mgtscore.rates import checked_fpr
@@ -56,7 +57,8 @@ def result_messages(batch: pa.RecordBatch) -> Iterator[scoring_pb2.Result]:
 
 def results_from(messages: Iterable[scoring_pb2.Result], sent: pa.RecordBatch) -> Iterator[Result]:
     """The answers to a document batch, joined to its labels and to the errors known beforehand."""
-    for result, labels in zip(messages, sent.drop_columns(["id", "text"]).to_pylist(), strict=True):
+    carried = with_kept_text(sent.drop_columns(["id", "text"]))
+    for result, labels in zip(messages, carried.to_pylist(), strict=True):
         if error := labels.pop("error") or result.error:
             yield Result(result.id, error=error, labels=labels)
         elif not result.HasField("score"):
@@ -80,6 +82,7 @@ def info_message(info: ServerInfo) -> scoring_pb2.InfoResponse:
         version=info.version,
         model=scoring_pb2.Model(**asdict(info.model)),
         cache=info.cache,
+        waiting=info.waiting,
         limits=scoring_pb2.Limits(**limits),
     )
 
@@ -88,7 +91,8 @@ def info_from(message: scoring_pb2.InfoResponse) -> ServerInfo:
     limits = {
         name: getattr(message.limits, name) for name in message.limits.DESCRIPTOR.fields_by_name
     }
-    return ServerInfo(message.version, _flat(ModelInfo, message.model), message.cache, **limits)
+    model = _flat(ModelInfo, message.model)
+    return ServerInfo(message.version, model, message.cache, waiting=message.waiting, **limits)
 
 
 def job_message(status: JobStatus) -> jobs_pb2.Job:
@@ -109,6 +113,8 @@ def status_from(job: jobs_pb2.Job) -> JobStatus:
         model=_flat(ModelInfo, job.model) if job.HasField("model") else None,
         error=job.error,
         fpr=_value(job, "fpr"),
+        waiting=job.waiting,
+        fraction_read=job.fraction_read,
     )
 
 

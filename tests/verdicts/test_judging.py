@@ -38,7 +38,7 @@ def test_the_rate_picks_the_threshold_and_leaves_the_cache_key_alone(english, mo
         default, lax = pool.model(), pool.model(0.25)
         assert (default.fpr, default.languages, lax.fpr) == (0.01, ("en",), 0.25)
         assert default.fingerprint == lax.fingerprint == uncalibrated.model().fingerprint
-        assert not default.scores_like(uncalibrated.model())
+        assert default.version != uncalibrated.model().version
         for info in (default, lax):
             rows = pool.score(batch_of(OTHERS), info.fpr).to_pylist()
             assert flagged(rows) == sum(row["score"] > info.threshold for row in rows)

@@ -1,7 +1,8 @@
-"""The two kinds of Ray actor. Each loads its model on first use, and so again after a restart."""
+"""The two kinds of Ray actor. One that dies is replaced, so neither keeps what would be missed."""
 
 import logging
 import socket
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,136 +15,131 @@ import pyarrow as pa
 import ray
 
 from mgtscore.errors import ModelError
-from mgtscore.records import ModelInfo, Tally
-from mgtscore_workers.cache.redis_cache import RedisCache
-from mgtscore_workers.detectors import Detector, load_detector
+from mgtscore.records import ModelInfo
 from mgtscore_workers.detectors.judge import Judge
-from mgtscore_workers.detectors.judge_loading import load_judge
-from mgtscore_workers.detectors.thresholds import Thresholds
 from mgtscore_workers.encoder import Encoded, Encoder
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import engine_name
 from mgtscore_workers.engines.tokenizer import Tokenized
-from mgtscore_workers.options import ModelOptions
-from mgtscore_workers.pipeline import Pipeline
-from mgtscore_workers.precision import resolve_precision
-from mgtscore_workers.shards import Shard, score_shard
+from mgtscore_workers.errands import Errand, dropped
+from mgtscore_workers.pipeline import Pipeline, Scored
+from mgtscore_workers.quarantine import Quarantine
+from mgtscore_workers.readers import Read, Readers, ReadTask
+from mgtscore_workers.scorer import Setup, Stages, require_same
+from mgtscore_workers.shards import Note, ScoreTask, score_shard
+from mgtscore_workers.stalls import longest_step
+
+# An online call waits this long for the GIL, each time it needs it back from a shard.
+_SWITCH_SECONDS = 0.0005
 
 
 @dataclass(frozen=True)
 class Call:
-    """What every call carries, so that an actor keeps nothing that a restart would lose."""
-
-    model: ModelInfo
+    errand: Errand
     encoders: list[Any]
+    """Each as often as it has lanes."""
 
 
-class EncoderActor:
-    def __init__(
-        self, options: ModelOptions, thresholds: Thresholds | None, device: Device
-    ) -> None:
-        self._options = options
-        self._thresholds = thresholds
-        self._device = device
+class _Actor:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._model: ModelInfo | None = None
+        self._loading = Lock()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         # Ray passes this on to the gateway, whose user wonders why a first start takes long.
         logging.basicConfig(format="%(message)s")
         logging.getLogger(__package__).setLevel(logging.INFO)
-        self._encoder: Encoder | None = None
-        self._judge: Judge
-        self._lock = Lock()
+
+    def pulse(self) -> float:
+        return longest_step()
 
     def load(self, agreed: ModelInfo | None) -> tuple[ModelInfo, Judge]:
         """The first encoder settles the model. The others prove that they have the same."""
-        encoder = self._loaded(agreed)
-        with _naming_host():
-            encoder.lanes()
-        return self._judge.describe(encoder.info), self._judge
+        with self._loading, _naming_host():
+            if self._model is None:
+                stages = Stages(self._setup)
+                self._judge = stages.judge
+                self._model = self._load(stages, agreed)
+            require_same(self._model, agreed or self._model)
+            return self._model, self._judge
+
+    def _load(self, stages: Stages, agreed: ModelInfo | None) -> ModelInfo:
+        raise NotImplementedError
+
+
+class EncoderActor(_Actor):
+    def __init__(self, setup: Setup, device: Device) -> None:
+        super().__init__(setup)
+        self._device = device
+
+    def pulse(self) -> float:
+        if self._model:
+            self._quarantine.close_if_idle()
+        return super().pulse()
 
     def encode(
-        self, model: ModelInfo, keys: list[bytes], documents: list[Tokenized], run_id: str | None
+        self, errand: Errand, keys: list[bytes], documents: list[Tokenized]
     ) -> list[Encoded]:
-        return self._loaded(model).encode(keys, documents, run_id)
-
-    def end(self, run_id: str) -> None:
-        if self._encoder:
-            self._encoder.end(run_id)
-
-    def _loaded(self, agreed: ModelInfo | None) -> Encoder:
-        with self._lock, _naming_host():
-            if self._encoder is None:
-                detector = load_detector(self._options)
-                self._judge = load_judge(detector, self._options, self._thresholds)
-                if agreed:
-                    _require_same(detector, self._judge, agreed)
-                    precision = agreed.precision
-                    _require_engine(engine_name(self._device, precision), agreed)
-                else:
-                    precision = resolve_precision(self._options.precision, detector, self._device)
-                self._encoder = Encoder(detector, self._device, precision)
-            return self._encoder
-
-
-class PreparerActor:
-    def __init__(
-        self, options: ModelOptions, thresholds: Thresholds | None, redis_url: str | None
-    ) -> None:
-        self._options = options
-        self._thresholds = thresholds
-        self._cache = RedisCache(redis_url) if redis_url else None
-        self._pipeline: Pipeline | None = None
-        self._lock = Lock()
-
-    def load(self, model: ModelInfo) -> None:
-        self._loaded(model)
+        return self._encoder.encode(errand, keys, documents)
 
     def score(self, call: Call, documents: pa.RecordBatch, fpr: float | None) -> pa.RecordBatch:
-        return self._loaded(call.model).score(documents, partial(_encode, call, None), fpr).results
+        """In quarantine."""
+        return self._quarantine.score(call.errand, documents, fpr).results
 
-    def score_shard(self, call: Call, shard: Shard) -> Tally:
-        return score_shard(shard, self._loaded(call.model), partial(_encode, call, shard.run_id))
+    def score_shard(self, call: Call, task: ScoreTask) -> Note:
+        """In quarantine."""
+        assert self._model
+        return score_shard(task, self._model, partial(self._quarantine.score, call.errand))
 
-    def _loaded(self, model: ModelInfo) -> Pipeline:
-        with self._lock, _naming_host():
-            if self._pipeline is None:
-                detector = load_detector(self._options)
-                judge = load_judge(detector, self._options, self._thresholds)
-                _require_same(detector, judge, model)
-                self._pipeline = Pipeline(detector, judge, model.fingerprint, self._cache)
-            return self._pipeline
+    def end(self, run_id: str) -> None:
+        self._encoder.end(run_id)
+
+    def _load(self, stages: Stages, agreed: ModelInfo | None) -> ModelInfo:
+        self._encoder: Encoder = stages.encoder(self._device, agreed)
+        self._encoder.warm_up()
+        model = stages.judge.describe(self._encoder.info)
+        self._quarantine = Quarantine(self._setup, self._device, model, self._encoder.is_dropped)
+        return model
 
 
-def _encode(
-    call: Call, run_id: str | None, keys: Sequence[bytes], documents: Sequence[Tokenized]
-) -> list[Encoded]:
+class PreparerActor(_Actor):
+    def score(self, call: Call, documents: pa.RecordBatch, fpr: float | None) -> pa.RecordBatch:
+        return self._score(call, documents, fpr).results
+
+    def score_shard(self, call: Call, task: ScoreTask) -> Note:
+        assert self._model
+        return score_shard(task, self._model, partial(self._score, call))
+
+    def read(self, call: Call, task: ReadTask) -> Read:
+        return self._readers.read(call.errand.run_id, task)
+
+    def end(self, run_id: str) -> None:
+        self._readers.end(run_id)
+
+    def _load(self, stages: Stages, agreed: ModelInfo | None) -> ModelInfo:
+        assert agreed
+        self._pipeline: Pipeline = stages.pipeline(agreed)
+        self._readers = Readers()
+        return agreed
+
+    def _score(self, call: Call, documents: pa.RecordBatch, fpr: float | None) -> Scored:
+        if call.errand.has_expired:
+            raise dropped()
+        return self._pipeline.score(documents, partial(_encode, call), fpr)
+
+
+def _encode(call: Call, keys: Sequence[bytes], documents: Sequence[Tokenized]) -> list[Encoded]:
     """Equal inputs meet at one encoder, whichever preparers send them."""
-    shares: defaultdict[int, dict[bytes, Tokenized]] = defaultdict(dict)
+    shares: defaultdict[Any, dict[bytes, Tokenized]] = defaultdict(dict)
     for key, document in zip(keys, documents, strict=True):
-        shares[int.from_bytes(key[:4]) % len(call.encoders)][key] = document
+        shares[call.encoders[int.from_bytes(key[:4]) % len(call.encoders)]][key] = document
     replies = [
-        call.encoders[index].encode.remote(call.model, list(share), list(share.values()), run_id)
-        for index, share in shares.items()
+        encoder.encode.remote(call.errand, list(share), list(share.values()))
+        for encoder, share in shares.items()
     ]
     answers: dict[bytes, Encoded] = {}
     for share, reply in zip(shares.values(), ray.get(replies), strict=True):
         answers.update(zip(share, reply, strict=True))
     return [answers[key] for key in keys]
-
-
-def _require_same(detector: Detector, judge: Judge, agreed: ModelInfo) -> None:
-    if not judge.describe(detector.describe(agreed.engine, agreed.precision)).scores_like(agreed):
-        raise ModelError(
-            f"Its copy of {agreed.name}, of its thresholds or of the text libraries differs "
-            "from the others'.",
-            "Give every node the same files and versions, and restart the gateway.",
-        )
-
-
-def _require_engine(engine: str, agreed: ModelInfo) -> None:
-    if engine != agreed.engine:
-        raise ModelError(
-            f"Its processor needs the engine {engine}, and the others run {agreed.engine}.",
-            "Use nodes of one kind, or --precision fp32.",
-        )
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from functools import partial
 from itertools import compress, islice
 from threading import Lock
@@ -14,6 +14,7 @@ from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.engine import engine_name
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.tokenizer import Tokenized
+from mgtscore_workers.errands import ONLINE, Errand, dropped
 
 # About 130 bytes each. Past this a job's oldest inputs are left to Redis.
 _REMEMBERED_INPUTS = 1_000_000
@@ -40,17 +41,15 @@ class Encoder:
         self._closed = False
         self._lock = Lock()
 
-    def lanes(self) -> Lanes:
-        """Loaded on first use: a run that the cache answers never needs the weights."""
-        with self._loading:
-            if self._lanes is None:
-                self._lanes = self._load()
-            return self._lanes
+    def warm_up(self) -> None:
+        """Load the weights now, and see that they answer."""
+        self._run(ONLINE, self._detector.tokenize(["A text."]))
 
     def encode(
-        self, keys: Sequence[bytes], documents: Sequence[Tokenized], run_id: str | None
+        self, errand: Errand, keys: Sequence[bytes], documents: Sequence[Tokenized]
     ) -> list[Encoded]:
-        """Encode documents with distinct keys, for a job's run or, given None, an online call."""
+        """Encode documents with distinct keys."""
+        run_id = errand.run_id
         own: Future[dict[bytes, Encoding]] = Future()
         with self._lock:
             is_live = run_id not in self._ended
@@ -60,7 +59,7 @@ class Encoder:
         new_keys = list(compress(keys, is_new))
         fresh: dict[bytes, Encoding] = {}
         try:
-            encodings = self._run(list(compress(documents, is_new)), run_id)
+            encodings = self._run(errand, list(compress(documents, is_new)))
             fresh = dict(zip(new_keys, encodings, strict=True))
             own.set_result(fresh)
         except BaseException as error:
@@ -84,19 +83,27 @@ class Encoder:
         if self._lanes:
             self._lanes.close()
 
-    def _run(self, documents: list[Tokenized], run_id: str | None) -> list[Encoding]:
+    def is_dropped(self, errand: Errand) -> bool:
+        with self._lock:
+            return self._closed or errand.has_expired or errand.run_id in self._ended
+
+    def _run(self, errand: Errand, documents: list[Tokenized]) -> list[Encoding]:
         if not documents:
             return []
         run = partial(
-            self.lanes().run,
-            urgent=run_id is None,
-            abandoned=lambda: self._closed or self._has_ended(run_id),
+            self._loaded().run, queue=errand.run_id, abandoned=partial(self.is_dropped, errand)
         )
-        return self._detector.encode(documents, run)
+        try:
+            return self._detector.encode(documents, run)
+        except CancelledError:
+            raise dropped() from None
 
-    def _has_ended(self, run_id: str | None) -> bool:
-        with self._lock:
-            return run_id in self._ended
+    def _loaded(self) -> Lanes:
+        """On first use: a run that the cache answers never needs the weights."""
+        with self._loading:
+            if self._lanes is None:
+                self._lanes = self._load()
+            return self._lanes
 
     def _settle(self, memory: _Memory, claimed: list[bytes], fresh: dict[bytes, Encoding]) -> None:
         with self._lock:

@@ -6,6 +6,8 @@ SHIPPED_MODEL = "mgtscore:english"
 DEFAULT_MODEL = SHIPPED_MODEL
 PROFILES = ("none", "repair", "canonical", "paper")
 PRECISIONS = ("auto", "fp32", "int8", "bf16", "fp16")
+DEVICES = ("auto", "cpu", "cuda")
+STALL_SECONDS = 60
 
 
 @dataclass(frozen=True)

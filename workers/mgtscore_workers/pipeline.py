@@ -15,6 +15,7 @@ from mgtscore_workers.detectors.detector import Encoding
 from mgtscore_workers.detectors.judge import Judge
 from mgtscore_workers.encoder import Encoded
 from mgtscore_workers.engines.tokenizer import Tokenized
+from mgtscore_workers.stalls import step
 
 Encode = Callable[[Sequence[bytes], Sequence[Tokenized]], Sequence[Encoded]]
 """Sends documents, with their keys, to an encoder in this process or elsewhere."""
@@ -45,8 +46,9 @@ class Pipeline:
     def score(self, documents: pa.RecordBatch, encode: Encode, fpr: float | None) -> Scored:
         """One result row for each document, in order."""
         texts = documents["text"].fill_null("").to_pylist()
-        prepared = self._detector.prepare(texts)
-        doubts = self._judge.doubts(texts, prepared)
+        with step():
+            prepared = self._detector.prepare(texts)
+            doubts = self._judge.doubts(texts, prepared)
         skipped = list(map(self._judge.skips, doubts))
         keys = [
             b"" if skip else self._key(each.input)
@@ -94,7 +96,8 @@ class Pipeline:
         self, inputs: dict[bytes, str], encode: Encode
     ) -> tuple[dict[bytes, Encoding], list[int]]:
         """The readable inputs' encodings, and the tokens of each one that the model was run for."""
-        tokenized = zip(inputs, self._detector.tokenize(list(inputs.values())), strict=True)
+        with step():
+            tokenized = zip(inputs, self._detector.tokenize(list(inputs.values())), strict=True)
         documents = {key: document for key, document in tokenized if document.windows}
         if not documents:
             return {}, []

@@ -1,4 +1,4 @@
-"""Files in a folder that all nodes share, each of which appears whole or not at all."""
+"""Files in a folder or a bucket that all nodes share, each of which appears whole or not at all."""
 
 import errno
 import os
@@ -6,21 +6,29 @@ import posixpath
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import BaseFileLock, FileLock, Timeout
 from pyarrow import fs
 
-from mgtscore.corpus.files import locate
+from mgtscore.corpus.locations import is_local, is_uri, locate, shown
 from mgtscore.errors import UnavailableError
+
+# A bucket has no folders. This file stands for one.
+_FOLDER_MARK = ".folder"
+_DELETIONS = 3
 
 
 class Store:
     """A missing file raises FileNotFoundError; any other failure, an UnavailableError."""
 
     def __init__(self, location: str) -> None:
-        self._filesystem, self.location = locate(location)
+        self.name = shown(location)
+        with self._explained():
+            self._filesystem, self._root = locate(location)
+        self._is_local = is_local(self._filesystem)
+        self.location = location if is_uri(location) else self._root
 
     def read(self, name: str) -> bytes:
         with self._explained(), self._filesystem.open_input_stream(self._path(name)) as file:
@@ -28,55 +36,82 @@ class Store:
 
     def write(self, name: str, data: bytes) -> None:
         """The folder must exist, so that a late worker can't bring back a deleted job."""
-        path = self._path(name)
-        draft = posixpath.join(posixpath.dirname(path), f".{secrets.token_hex(8)}")
         with self._explained():
-            with self._filesystem.open_output_stream(draft) as file:
-                file.write(data)
-            self._filesystem.move(draft, path)
+            if self._is_local:
+                _write_durably(Path(self._path(name)), data)
+                return
+            self._put(name, data)
+            # Afterwards: either this sees the folder gone, or whoever deletes it sees the file.
+            if not self.exists(posixpath.join(posixpath.dirname(name), _FOLDER_MARK)):
+                self.delete(name)
+                raise FileNotFoundError(name)
 
     def read_batch(self, name: str) -> pa.RecordBatch:
-        with self._parquet(name) as file:
-            table = file.read(use_threads=False)
+        data = self.read(name)
+        with self._explained():
+            table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
         return pa.concat_batches(table.to_batches())
 
     def read_schema(self, name: str) -> pa.Schema:
-        with self._parquet(name) as file:
-            return file.schema_arrow
+        with self._explained(), self._filesystem.open_input_file(self._path(name)) as file:
+            return pq.ParquetFile(file).schema_arrow
 
     def write_batch(self, name: str, batch: pa.RecordBatch) -> None:
         sink = pa.BufferOutputStream()
         pq.write_table(pa.table(batch), sink, compression="zstd", write_statistics=False)
         self.write(name, sink.getvalue())
 
-    def names(self, folder: str = "") -> list[str]:
-        selector = fs.FileSelector(self._path(folder), allow_not_found=True)
+    def exists(self, name: str) -> bool:
         with self._explained():
-            found = self._filesystem.get_file_info(selector)
+            return bool(self._filesystem.get_file_info(self._path(name)).is_file)
+
+    def names(self, folder: str = "") -> list[str]:
+        found = self._listed(folder)
         return sorted(info.base_name for info in found if not info.base_name.startswith("."))
 
+    def delete(self, name: str) -> None:
+        with suppress(FileNotFoundError), self._explained():
+            self._filesystem.delete_file(self._path(name))
+
     def make_folder(self, name: str) -> None:
+        """A store that this makes is closed to other users."""
         with self._explained():
-            self._filesystem.create_dir(self._path(name))
+            if self._is_local:
+                Path(self._root).mkdir(mode=0o700, parents=True, exist_ok=True)
+                Path(self._path(name)).mkdir(parents=True, exist_ok=True)
+            else:
+                self._put(posixpath.join(name, _FOLDER_MARK), b"")
 
     def delete_folder(self, name: str) -> None:
-        with suppress(FileNotFoundError), self._explained():
-            self._filesystem.delete_dir(self._path(name))
+        if not self._is_local:
+            for info in self._listed(name, recursive=True):
+                if info.base_name == _FOLDER_MARK:
+                    self.delete(posixpath.relpath(info.path, self._root))
+        with self._explained():
+            for tries_left in reversed(range(_DELETIONS)):
+                try:
+                    self._filesystem.delete_dir(self._path(name).rstrip("/"))
+                    return
+                except OSError:  # Unless it is gone, a worker may just have written to it.
+                    if (
+                        self._filesystem.get_file_info(self._path(name)).type
+                        == fs.FileType.NotFound
+                    ):
+                        return
+                    if not tries_left:
+                        raise
 
-    def try_lock(self, name: str) -> BaseFileLock | None:
-        """None if somebody else holds it. The system frees it when its holder dies."""
-        lock = FileLock(self._path(name), thread_local=False)
-        with self._explained(), suppress(Timeout):
-            lock.acquire(blocking=False)
-        return lock if lock.is_locked else None
+    def _listed(self, folder: str, *, recursive: bool = False) -> list[fs.FileInfo]:
+        selector = fs.FileSelector(self._path(folder), allow_not_found=True, recursive=recursive)
+        with self._explained():
+            return list(self._filesystem.get_file_info(selector))
+
+    def _put(self, name: str, data: bytes) -> None:
+        with self._filesystem.open_output_stream(self._path(name)) as file:
+            file.write(data)
 
     def _path(self, name: str) -> str:
-        return posixpath.join(self.location, name)
-
-    @contextmanager
-    def _parquet(self, name: str) -> Iterator[pq.ParquetFile]:
-        with self._explained(), self._filesystem.open_input_file(self._path(name)) as file:
-            yield pq.ParquetFile(file)
+        return posixpath.join(self._root, name)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -86,8 +121,23 @@ class Store:
             raise
         except (OSError, pa.ArrowInvalid) as error:
             number = getattr(error, "errno", None)
+            is_full = number in (errno.ENOSPC, errno.EDQUOT)
             raise UnavailableError(
-                f"The job store {self.location} can't be used: "
+                f"The job store {self.name} can't be used: "
                 f"{os.strerror(number) if number else error}.",
-                "Free some space." if number == errno.ENOSPC else "Check its path and permissions.",
+                "Free some space, and the job can go on."
+                if is_full
+                else "Check its path and permissions.",
             ) from error
+
+
+def _write_durably(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".{secrets.token_hex(8)}")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

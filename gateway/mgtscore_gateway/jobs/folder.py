@@ -1,130 +1,185 @@
-"""One job's files. docs/cluster.md describes the format."""
+"""One job's files. Any write may be repeated, by any gateway, and none needs a lock."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+import secrets
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Self, TypeVar
 
 import msgspec
-import pyarrow as pa
-from filelock import BaseFileLock
 
-from mgtscore.corpus import conform, merge_schemas
-from mgtscore.errors import JobError, NotFoundError
-from mgtscore.records import JobState, JobStatus, Tally
-from mgtscore.results import RESULT_SCHEMA
-from mgtscore_workers.shards import Shard, tally_of
+from mgtscore.errors import JobError, NotFoundError, UnavailableError
+from mgtscore.handover import ahead
+from mgtscore.records import JobState, JobStatus, ModelInfo
+from mgtscore_gateway.jobs.format import (
+    FORMAT,
+    Ending,
+    Index,
+    PartEnd,
+    Plan,
+    Progress,
+    Record,
+    Versioned,
+)
+from mgtscore_workers.shards import Note, ShardId, Shards, note_of
 from mgtscore_workers.store import Store
 
-FORMAT = 1
+T = TypeVar("T")
 
 JOB_ID = re.compile(r"[0-9a-f]{16}")
+STORE_THREADS = 16
+
+# If two gateways end a job in different ways, the first of these counts.
+_ENDINGS = JobState.CANCELLED, JobState.SUCCEEDED, JobState.FAILED
+_LONGEST_SOURCE = 200
 
 
-class _Record(msgspec.Struct):
-    format: int
-    job: msgspec.Raw
-
-
-class Manifest(msgspec.Struct):
-    """Written when the input has ended."""
-
-    shards: int
-    rows: int
+def missing(job_id: str) -> NotFoundError:
+    return NotFoundError(f"There is no job {job_id[:40]!r}.", "See `mgtscore jobs list`.")
 
 
 class JobFolder:
     def __init__(self, store: Store, job_id: str) -> None:
         self.id = job_id
         self._store = store
-        if not JOB_ID.fullmatch(job_id):
-            raise self._missing()
+        self.record = self._read_record()
+        self._folder = f"{job_id}/{self.record.folder}"
+        self.shards = Shards(store.location, self._folder)
 
-    def claim(self) -> BaseFileLock | None:
-        """The right to run the job, unless another run has it."""
-        return self._store.try_lock(f"{self.id}/run.lock")
+    @classmethod
+    def create(
+        cls,
+        store: Store,
+        job_id: str,
+        owner: str,
+        source: str,
+        fpr: float | None,
+        plan: Plan | None,
+    ) -> Self:
+        """If another gateway makes the same job at this moment, one of the two remains."""
+        name, now = secrets.token_hex(8), datetime.now(UTC)
+        for folder in ("", f"/{name}", f"/{name}/input", f"/{name}/results", f"/{name}/parts"):
+            store.make_folder(job_id + folder)
+        if plan:
+            store.write(f"{job_id}/{name}/plan.json", msgspec.json.encode(plan))
+        record = Record(FORMAT, job_id, name, owner, source[:_LONGEST_SOURCE], now, fpr, not plan)
+        if not store.exists(f"{job_id}/job.json"):
+            store.write(f"{job_id}/job.json", msgspec.json.encode(record))
+        return cls(store, job_id)
 
-    def start_afresh(self, status: JobStatus) -> None:
-        for part in ("input", "results"):
-            self._store.delete_folder(f"{self.id}/{part}")
-            self._store.make_folder(f"{self.id}/{part}")
-        self.save(status)
-
-    def save(self, status: JobStatus) -> None:
-        record = {"format": FORMAT, "job": status}
-        self._store.write(f"{self.id}/job.json", msgspec.json.encode(record))
+    def is_current(self) -> bool:
+        """Whether it has been neither deleted nor replaced."""
+        with suppress(NotFoundError):
+            return self._read_record().folder == self.record.folder
+        return False
 
     def status(self) -> JobStatus:
+        stored, record = self.ending() or self.progress(), self.record
+        blank = JobStatus(self.id, record.source, record.create_time, fpr=record.fpr)
+        return stored.status if stored else blank
+
+    def progress(self) -> Progress | None:
+        return self._load("progress.json", Progress)
+
+    def save_progress(self, progress: Progress) -> None:
+        self._save("progress.json", progress)
+
+    def ending(self) -> Ending | None:
+        names = self._store.names(self._folder)
+        found = next((state for state in _ENDINGS if f"{state}.json" in names), None)
+        return self._load(f"{found}.json", Ending) if found else None
+
+    def end(self, ending: Ending) -> None:
+        """Also deletes whatever can be of no more use."""
+        self._save(f"{ending.status.state}.json", ending)
+        with suppress(UnavailableError):  # A later sweep tries again.
+            self.tidy(ending)
+
+    def tidy(self, ending: Ending) -> None:
+        if not ending.is_resumable:
+            self._store.delete_folder(f"{self._folder}/input")
+            if ending.status.state is not JobState.SUCCEEDED:
+                self._store.delete_folder(f"{self._folder}/results")
+
+    def forget_failure(self) -> None:
+        self._store.delete(f"{self._folder}/{JobState.FAILED}.json")
+
+    def plan(self) -> Plan | None:
+        return None if self.record.is_upload else self._required("plan.json", Plan)
+
+    def model(self) -> ModelInfo | None:
+        return self._load("model.json", ModelInfo)
+
+    def pin(self, model: ModelInfo) -> None:
+        self._save("model.json", model)
+
+    def part_ends(self) -> dict[int, PartEnd]:
+        names = self._store.names(f"{self._folder}/parts")
+        ends = ahead(lambda name: self._required(f"parts/{name}", PartEnd), names, STORE_THREADS)
+        return {int(name.split(".")[0]): end for name, end in zip(names, ends, strict=True)}
+
+    def end_part(self, part: int, end: PartEnd) -> None:
+        self._save(f"parts/{part:08d}.json", end)
+
+    def notes(self, known: Collection[ShardId] = ()) -> Iterator[tuple[ShardId, Note]]:
+        """Of every other shard that is stored, scored or not, in input order."""
+        # In this order, as a worker may turn an input into a result meanwhile.
+        unscored, scored = (set(self.shards.listed(stage)) for stage in ("input", "results"))
+
+        def note(shard: ShardId) -> Note:
+            if shard not in scored:
+                with suppress(FileNotFoundError):
+                    return note_of(self.shards.schema("input", shard))
+            return note_of(self.shards.schema("results", shard))
+
+        shards = sorted(shard for shard in unscored | scored if shard not in known)
+        return zip(shards, ahead(note, shards, STORE_THREADS), strict=True)
+
+    def index(self) -> Index:
+        return self._required("index.json", Index)
+
+    def save_index(self, index: Index) -> None:
+        self._save("index.json", index)
+
+    def discard(self) -> None:
+        """Its own files, once the id has gone to another job or to none."""
+        self._store.delete_folder(self._folder)
+
+    def _read_record(self) -> Record:
+        name = f"{self.id}/job.json"
+        if not JOB_ID.fullmatch(self.id) or (data := self._read(name)) is None:
+            raise missing(self.id)
+        if (found := self._decode(data, Versioned).format) != FORMAT:
+            raise JobError(f"Job {self.id} has the format {found}.", "Upgrade mgtscore.")
+        return self._decode(data, Record)
+
+    def _required(self, name: str, kind: type[T]) -> T:
+        if (found := self._load(name, kind)) is None:
+            raise JobError(f"Job {self.id} is damaged: it lacks {name}.", "Delete it.")
+        return found
+
+    def _load(self, name: str, kind: type[T]) -> T | None:
+        data = self._read(f"{self._folder}/{name}")
+        return None if data is None else self._decode(data, kind)
+
+    def _save(self, name: str, value: object) -> None:
+        self._store.write(f"{self._folder}/{name}", msgspec.json.encode(value))
+
+    def _read(self, name: str) -> bytes | None:
         try:
-            record = msgspec.json.decode(self._store.read(f"{self.id}/job.json"), type=_Record)
-            if record.format != FORMAT:
-                raise JobError(
-                    f"Job {self.id} has the format {record.format}.", "Upgrade mgtscore."
-                )
-            status = msgspec.json.decode(record.job, type=JobStatus)
-        except FileNotFoundError:
-            raise self._missing() from None
-        except msgspec.DecodeError as error:
-            raise JobError(f"Job {self.id} is damaged: {error}.", "Delete it.") from None
-        if status.state is JobState.RUNNING and self.is_cancelled():
-            return replace(status, state=JobState.CANCELLED)
-        return status
-
-    def cancel(self) -> None:
-        # A file of its own, as the gateway that runs the job keeps rewriting job.json.
-        self._store.write(f"{self.id}/cancelled", b"")
-
-    def is_cancelled(self) -> bool:
-        return "cancelled" in self._store.names(self.id)
-
-    def write_input(self, index: int, documents: pa.RecordBatch) -> None:
-        self._store.write_batch(self._shard_name("input", index), documents)
-
-    def end_input(self, manifest: Manifest) -> None:
-        self._store.write(f"{self.id}/input.json", msgspec.json.encode(manifest))
-
-    def manifest(self) -> Manifest | None:
-        try:
-            return msgspec.json.decode(self._store.read(f"{self.id}/input.json"), type=Manifest)
+            return self._store.read(name)
         except FileNotFoundError:
             return None
 
-    def shard(self, index: int, run_id: str, fpr: float | None) -> Shard:
-        texts, results = (self._shard_name(part, index) for part in ("input", "results"))
-        return Shard(run_id, self._store.location, texts, results, fpr)
+    def _decode(self, data: bytes, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(data, type=kind)
+        except msgspec.DecodeError as error:
+            raise JobError(f"Job {self.id} is damaged: {error}.", "Delete it.") from None
 
-    def finished_shards(self) -> dict[int, Tally]:
-        indices = [int(name.split(".")[0]) for name in self._store.names(f"{self.id}/results")]
-        return {index: tally_of(self._result_schema(index)) for index in indices}
 
-    def result_schema(self) -> pa.Schema:
-        return merge_schemas([RESULT_SCHEMA, *map(self._result_schema, self._all_shards())])
-
-    def results(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        """The rows in input order, with the columns of `schema`."""
-        for index in self._all_shards():
-            yield conform(self._store.read_batch(self._shard_name("results", index)), schema)
-
-    def delete_texts(self) -> None:
-        self._store.delete_folder(f"{self.id}/input")
-
-    def exists(self) -> bool:
-        return bool(self._store.names(self.id))
-
-    def delete(self) -> None:
-        if not self.exists():
-            raise self._missing()
-        self._store.delete_folder(self.id)
-
-    def _all_shards(self) -> range:
-        if (manifest := self.manifest()) is None:
-            raise self._missing()
-        return range(manifest.shards)
-
-    def _result_schema(self, index: int) -> pa.Schema:
-        return self._store.read_schema(self._shard_name("results", index))
-
-    def _shard_name(self, part: str, index: int) -> str:
-        return f"{self.id}/{part}/{index:08d}.parquet"
-
-    def _missing(self) -> NotFoundError:
-        return NotFoundError(f"There is no job {self.id[:40]!r}.", "See `mgtscore jobs list`.")
+def delete_job(store: Store, job_id: str) -> None:
+    """The record goes first: without it there is no job, and any gateway sweeps up the rest."""
+    store.delete(f"{job_id}/job.json")
+    store.delete_folder(job_id)

@@ -1,169 +1,242 @@
-"""One attempt at a job: cuts its input into shards, and keeps the workers supplied with them."""
+"""One attempt at a job. All that it knows is in the store too, so another can take over."""
 
-import logging
 import secrets
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from threading import RLock
-from typing import Any
+from datetime import UTC, datetime
+from functools import partial
+from threading import Lock, RLock
 
-import pyarrow as pa
-
-from mgtscore.corpus import cut_by_bytes
-from mgtscore.errors import JobError, MgtscoreError, ModelError, first_line
-from mgtscore.records import JobState, JobStatus, ModelInfo, Tally
-from mgtscore_gateway.jobs.folder import JobFolder, Manifest
+from mgtscore.errors import ForbiddenError, InputError, LimitError, MgtscoreError, unexpected
+from mgtscore.records import JobState, JobStatus, ModelInfo
+from mgtscore_gateway.jobs.dispatcher import Task
+from mgtscore_gateway.jobs.folder import JobFolder
+from mgtscore_gateway.jobs.format import Ending, Failure, Holder, PartEnd, Progress
+from mgtscore_gateway.jobs.ledger import Ledger
+from mgtscore_gateway.jobs.results import verified_index
 from mgtscore_gateway.jobs.workers import Workers
+from mgtscore_workers.errands import Errand
+from mgtscore_workers.readers import SHARDS_PER_READ, ReadTask
+from mgtscore_workers.shards import Note, ScoreTask, ShardId
 
-log = logging.getLogger(__name__)
-
-_SMALLEST_SHARD = 32 * 2**10
-_LARGEST_SHARD = 2 * 2**20
-
-
-def shard_bytes(bytes_so_far: int) -> int:
-    """Shards grow with the input: a small job reaches every worker, a large one has few files."""
-    return min(max(bytes_so_far // 64, _SMALLEST_SHARD), _LARGEST_SHARD)
-
-
-def is_resumable(status: JobStatus) -> bool:
-    """Whether another run could finish the job from what is stored."""
-    return status.input_complete and status.state in (JobState.RUNNING, JobState.FAILED)
+_IDLE_UPLOAD_SECONDS = 10
 
 
 class Run:
-    """All that it knows is in the job's folder too, so another run can take over at any time."""
-
     def __init__(
-        self,
-        folder: JobFolder,
-        status: JobStatus,
-        workers: Workers,
-        executor: Executor,
-        on_end: Callable[[], None],
+        self, folder: JobFolder, workers: Workers, holder: Holder, max_upload_bytes: int
     ) -> None:
-        self.status = status
-        self.failure: MgtscoreError | None = None
+        self.folder = folder
+        self.owner = folder.record.owner
+        self.ending: Ending | None = None
         self.is_over = False
-        self._id = secrets.token_hex(8)
-        self._folder = folder
+        self.is_settled = False
+        """Whether the store knows how it ended, which on a full disk it can't."""
         self._workers = workers
-        self._executor = executor
-        self._on_end = on_end
-        self._waiting: deque[int] = deque()
-        self._in_flight = 0
+        self._holder = holder
+        self._max_upload_bytes = max_upload_bytes
+        self._errand = Errand(secrets.token_hex(8))
+        self._plan = folder.plan()
+        self._sizes = [part.size for part in self._plan.parts] if self._plan else []
+        self._job_bytes = sum(self._sizes)
+        self._bytes_read = [0] * len(self._sizes)
+        self._ledger = Ledger(len(self._sizes) or 1)
+        self._earlier = replace(folder.status(), state=JobState.RUNNING, error="")
+        self._model = folder.model()
+        before = folder.progress()
+        self.change_time = before.change_time if before else datetime.now(UTC)
+        self._beat = 0
+        self._is_surveyed = self._is_finishing = False
+        self._in_flight = self._reading = 0
         self._lock = RLock()
+        self._writing = Lock()
 
-    def read(self, documents: Iterable[pa.RecordBatch]) -> None:
-        """Store the input, while its first shards are scored. An error fails the job too."""
-        with self._failing_the_job():
-            shards = rows = 0
-            for batch in cut_by_bytes(documents, shard_bytes):
-                with self._lock:
-                    if self.is_over:
-                        return
-                    self._folder.write_input(shards, batch)
-                    self._waiting.append(shards)
-                    shards, rows = shards + 1, rows + batch.num_rows
-                    self._advance(rows_read=rows)
-            with self._lock:
-                if not self.is_over:
-                    self._folder.end_input(Manifest(shards, rows))
-                    self._advance(input_complete=True)
-
-    def resume(self) -> None:
-        with suppress(MgtscoreError), self._failing_the_job(), self._lock:
-            manifest = self._folder.manifest()
-            if manifest is None or not self.status.input_complete:
-                raise JobError("The gateway stopped while the input was read.", "Submit it again.")
-            finished = self._folder.finished_shards()
-            self._waiting.extend(index for index in range(manifest.shards) if index not in finished)
-            tally = sum(finished.values(), Tally())
-            self._advance(state=JobState.RUNNING, error="", tally=tally)
-
-    def stop(
-        self, state: JobState = JobState.RUNNING, failure: MgtscoreError | None = None
-    ) -> None:
-        """End the run. A job that is left running goes on when a gateway next starts."""
+    @property
+    def status(self) -> JobStatus:
         with self._lock:
-            if self.is_over:
-                return
-            self.is_over, self.failure = True, failure
-            self.status = replace(self.status, state=state, error=str(failure or ""))
-            try:
-                self._folder.save(self.status)
-                if not is_resumable(self.status):
-                    self._folder.delete_texts()
-            except FileNotFoundError:
-                pass  # Another gateway has deleted it.
-            except MgtscoreError as error:
-                self.failure = failure or error
-                self.status = replace(self.status, state=JobState.FAILED, error=str(self.failure))
-            self._workers.end(self._id)
-            self._on_end()
-
-    def _advance(self, **changes: Any) -> None:
-        """Record progress, then finish or send more shards. The caller holds the lock."""
-        if self.is_over:
-            return
-        self.status = replace(self.status, **changes)
-        if self._folder.is_cancelled():
-            self.stop(JobState.CANCELLED)
-        elif self.status.input_complete and not self._waiting and not self._in_flight:
-            self._finish()
-        else:
-            self._folder.save(self.status)
-            # Each job queues only so many, so jobs take turns.
-            while self._waiting and self._in_flight < self._workers.capacity:
-                self._in_flight += 1
-                self._executor.submit(self._score, self._waiting.popleft())
-
-    def _score(self, index: int) -> None:
-        with suppress(Exception), self._failing_the_job():
-            if self.is_over:
-                return
-            model = self._pin(self._workers.model(self.status.fpr))
-            tally = self._workers.score_shard(self._folder.shard(index, self._id, model.fpr))
-            with self._lock:
-                self._in_flight -= 1
-                self._advance(tally=self.status.tally + tally)
-
-    def _pin(self, model: ModelInfo) -> ModelInfo:
-        """The model that the job began with. Its rate stays, whatever the default has become."""
-        with self._lock:
-            if self.status.model is None:
-                self._advance(model=model)
-            elif not model.scores_like(self.status.model):
-                raise ModelError(
-                    "The server's model, thresholds or settings have changed since the job began.",
-                    "Submit it again: two models' scores and verdicts are never mixed.",
-                )
-            return self.status.model or model
-
-    def _finish(self) -> None:
-        stored = sum(tally.documents for tally in self._folder.finished_shards().values())
-        if stored != self.status.rows_read:
-            raise JobError(
-                f"The job store holds {stored} results for {self.status.rows_read} rows.",
-                "Check that the gateway and the workers share one --job-store.",
+            if self.ending:
+                return self.ending.status
+            status, ledger = replace(self._earlier, waiting=self._waiting()), self._ledger
+            if not self._is_surveyed:
+                return status
+            return replace(
+                status,
+                rows_read=ledger.rows_read,
+                input_complete=ledger.input_complete,
+                fraction_read=sum(self._bytes_read) / max(1, self._job_bytes),
+                tally=ledger.tally,
+                model=self._model,
             )
-        self.stop(JobState.SUCCEEDED)
+
+    def take(self, capacity: int) -> Task | None:
+        with self._lock:
+            if self.is_over or self._is_finishing or not (work := self._next_work(capacity)):
+                return None
+            self._in_flight += 1
+        return partial(self._do, work)
+
+    def add(self, shard: ShardId, note: Note) -> None:
+        with self._lock:
+            self._ledger.add(shard, note)
+            self.change_time = datetime.now(UTC)
+        self._require_small_upload()
+
+    def look_for_uploads(self) -> None:
+        """Other gateways may have taken some."""
+        if not self._plan and not self._ledger.input_complete:
+            with self.failing_the_job():
+                self._survey()
+
+    def beat(self) -> None:
+        with self._writing:
+            if not self.is_over:
+                self._save_progress(self._holder)
+
+    def stop(self, ending: Ending | None = None, *, release: bool = False) -> None:
+        """Without an ending, the job is left to whoever takes it next."""
+        with self._writing:
+            if self.is_over:
+                return
+            self.is_over = True
+            self._workers.end(self._errand.run_id or "")
+            with suppress(FileNotFoundError, MgtscoreError):
+                if release or (ending and ending.is_resumable):
+                    self._save_progress(None)
+            self.settle(ending)
+
+    def settle(self, ending: Ending | None) -> None:
+        """Nobody hears of a success that isn't stored."""
+        try:
+            if ending:
+                self.folder.end(ending)
+            self.ending, self.is_settled = ending, True
+        except FileNotFoundError:  # Another gateway has deleted it.
+            self.is_settled = True
+        except MgtscoreError as error:
+            self.ending = ending if ending and ending.failure else self._failed(error)
 
     @contextmanager
-    def _failing_the_job(self) -> Iterator[None]:
+    def failing_the_job(self) -> Iterator[None]:
         try:
             yield
-        except MgtscoreError as error:
-            self.stop(JobState.FAILED, error)
-            raise
         except Exception as error:
-            if not self.is_over and self._folder.exists():
-                log.exception("Job %s met an unexpected error.", self.status.id)
-            self.stop(
-                JobState.FAILED,
-                MgtscoreError(f"Unexpected {type(error).__name__}: {first_line(error)}."),
-            )
+            if not self.is_over:
+                self._fail(error)
             raise
+
+    def _next_work(self, capacity: int) -> Task | None:
+        ledger = self._ledger
+        if not self._is_surveyed:
+            return None if self._in_flight else self._begin
+        # Reading keeps only so far ahead of scoring, which bounds the texts in the store.
+        if ledger.unread and len(ledger.unscored) + self._reading * SHARDS_PER_READ < capacity:
+            self._reading += 1
+            return partial(self._read, ledger.unread.popleft())
+        if ledger.unscored:
+            return partial(self._score, ledger.unscored.popleft())
+        self._is_finishing = ledger.input_complete and not self._in_flight
+        return self._finish if self._is_finishing else None
+
+    def _do(self, work: Task) -> None:
+        with suppress(Exception), self.failing_the_job():
+            work()
+        with self._lock:
+            self._in_flight -= 1
+
+    def _begin(self) -> None:
+        self._survey()
+        with self._lock:
+            if self._plan:
+                self._ledger.queue_reads()
+                for part in self._ledger.ends:
+                    self._bytes_read[part] = self._sizes[part]
+            self._is_surveyed = True
+
+    def _survey(self) -> None:
+        # The ends first: every shard of a part that has ended is in the store by then.
+        ends = self.folder.part_ends()
+        for shard, note in self.folder.notes(self._ledger.stored):
+            with self._lock:
+                self._ledger.add(shard, note)
+        with self._lock:
+            self._ledger.ends |= ends
+        self._require_small_upload()
+
+    def _read(self, start: ShardId) -> None:
+        assert self._plan
+        part = self._plan.parts[start.part]
+        task = ReadTask(self.folder.shards, start, part, self._plan.options, self._job_bytes)
+        notes, bytes_read, rows_by_file = self._workers.read(task, self._errand)
+        following, end = ShardId(start.part, start.number + len(notes)), None
+        if rows_by_file is not None:
+            names = (file.relative for file in part.files)
+            end = PartEnd(following.number, list(zip(names, rows_by_file, strict=True)))
+            self.folder.end_part(start.part, end)
+        with self._lock:
+            for number, note in enumerate(notes, start.number):
+                self.add(ShardId(start.part, number), note)
+            self._bytes_read[start.part] = bytes_read
+            self._reading -= 1
+            if end:
+                self._ledger.ends[start.part] = end
+            else:
+                self._ledger.unread.appendleft(following)
+
+    def _score(self, shard: ShardId) -> None:
+        task = ScoreTask(self.folder.shards, shard, self._model or self._pin())
+        note = self._workers.score_shard(task, self._errand)
+        with self._lock:
+            self._ledger.tally += note.tally
+            self.change_time = datetime.now(UTC)
+
+    def _pin(self) -> ModelInfo:
+        """The model that the job begins with. Its rate stays, whatever the default becomes."""
+        model = self._workers.model(self.folder.record.fpr, self._errand)
+        with self._writing:
+            self._model = self._model or self.folder.model()
+            if self._model is None:
+                self.folder.pin(model)
+                self._model = model
+            return self._model
+
+    def _finish(self) -> None:
+        model = self._model or self._pin()
+        self.folder.save_index(verified_index(self.folder, self._plan, self._ledger.ends, model))
+        status = replace(self.status, state=JobState.SUCCEEDED, waiting="")
+        self.stop(Ending(status, datetime.now(UTC)))
+
+    def _fail(self, error: Exception) -> None:
+        with suppress(MgtscoreError):
+            # Its files vanish under a run whose job another gateway has ended or deleted.
+            ending = self.folder.ending()
+            if not self.folder.is_current() or (ending and not ending.is_resumable):
+                self.stop()
+                return
+        self.stop(self._failed(error if isinstance(error, MgtscoreError) else unexpected(error)))
+
+    def _failed(self, error: MgtscoreError) -> Ending:
+        is_final = isinstance(error, InputError | LimitError | ForbiddenError)
+        status = replace(self.status, state=JobState.FAILED, error=str(error), waiting="")
+        failure = Failure(error.status, error.cause, error.remedy, is_final)
+        return Ending(status, datetime.now(UTC), failure)
+
+    def _require_small_upload(self) -> None:
+        if self._ledger.uploaded_bytes > self._max_upload_bytes:
+            raise LimitError(
+                f"The upload is over the limit of {self._max_upload_bytes:,} bytes.",
+                "Divide it, or raise the server's --max-upload.",
+            )
+
+    def _waiting(self) -> str:
+        idle = (datetime.now(UTC) - self.change_time).total_seconds() >= _IDLE_UPLOAD_SECONDS
+        if idle and not self._plan and not self._ledger.input_complete and not self._in_flight:
+            return "The rest of its upload hasn't come. The same request id resumes it."
+        return self._workers.state().waiting
+
+    def _save_progress(self, holder: Holder | None) -> None:
+        self._beat += 1
+        is_stuck = self._workers.state().is_stuck
+        self.folder.save_progress(
+            Progress(self.status, holder, self._beat, self.change_time, is_stuck)
+        )

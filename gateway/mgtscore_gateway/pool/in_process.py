@@ -4,52 +4,58 @@ from functools import partial
 
 import pyarrow as pa
 
-from mgtscore.records import ModelInfo, Tally
-from mgtscore_workers.cache.redis_cache import RedisCache
-from mgtscore_workers.detectors import load_detector
-from mgtscore_workers.detectors.judge_loading import (
-    given_thresholds,
-    load_judge,
-    warn_of_weak_promises,
-)
-from mgtscore_workers.encoder import Encoder
-from mgtscore_workers.engines.devices import local_device
-from mgtscore_workers.options import ModelOptions
-from mgtscore_workers.pipeline import Pipeline
-from mgtscore_workers.precision import resolve_precision
-from mgtscore_workers.shards import Shard, score_shard
+from mgtscore.errors import InputError
+from mgtscore.records import ModelInfo
+from mgtscore_gateway.jobs.workers import WorkersState
+from mgtscore_workers.detectors.judge_loading import warn_of_weak_promises
+from mgtscore_workers.engines.devices import Device, core_count, local_device
+from mgtscore_workers.errands import ONLINE, Errand
+from mgtscore_workers.quarantine import Quarantine
+from mgtscore_workers.readers import Read, Readers, ReadTask
+from mgtscore_workers.scorer import Scorer, Setup
+from mgtscore_workers.shards import Note, ScoreTask, score_shard
 
 
 class InProcessPool:
-    def __init__(self, options: ModelOptions, redis_url: str | None) -> None:
-        thresholds = given_thresholds(options)
-        detector, device = load_detector(options), local_device()
-        self._judge = load_judge(detector, options, thresholds)
-        precision = resolve_precision(options.precision, detector, device)
-        cache = RedisCache(redis_url) if redis_url else None
-        self._encoder = Encoder(detector, device, precision)
-        self._pipeline = Pipeline(detector, self._judge, self._encoder.info.fingerprint, cache)
-        self.has_cache = cache is not None
+    def __init__(self, setup: Setup, device_kind: str = "auto") -> None:
+        device = Device("cpu", core_count()) if device_kind == "cpu" else local_device()
+        if device_kind not in ("auto", device.kind):
+            raise InputError("This machine has no GPU that torch can use.", "Drop --device.")
+        scorer = self._scorer = Scorer(setup, device)
+        self._quarantine = Quarantine(setup, device, scorer.model, scorer.encoder.is_dropped)
+        self._readers = Readers()
         # One shard is prepared while the others fill the lanes.
-        self.capacity = 3 + device.lanes // 4
-        warn_of_weak_promises(self._judge, self.model())
+        self._state = WorkersState(capacity=3 + device.lanes // 4)
+        warn_of_weak_promises(scorer.judge, scorer.model)
 
-    def model(self, fpr: float | None = None) -> ModelInfo:
-        return self._judge.describe(self._encoder.info, fpr)
+    def state(self) -> WorkersState:
+        self._quarantine.close_if_idle()
+        return self._state
 
-    def score(self, documents: pa.RecordBatch, fpr: float | None = None) -> pa.RecordBatch:
-        encode = partial(self._encoder.encode, run_id=None)
-        return self._pipeline.score(documents, encode, fpr).results
+    def model(self, fpr: float | None = None, errand: Errand = ONLINE) -> ModelInfo:
+        return self._scorer.judge.describe(self._scorer.model, fpr)
 
-    def score_shard(self, shard: Shard) -> Tally:
-        encode = partial(self._encoder.encode, run_id=shard.run_id)
-        return score_shard(shard, self._pipeline, encode)
+    def score(
+        self,
+        documents: pa.RecordBatch,
+        fpr: float | None = None,
+        errand: Errand = ONLINE,
+        is_suspect: bool = False,
+    ) -> pa.RecordBatch:
+        scorer = self._quarantine if is_suspect else self._scorer
+        return scorer.score(errand, documents, fpr).results
+
+    def read(self, task: ReadTask, errand: Errand) -> Read:
+        return self._readers.read(errand.run_id, task)
+
+    def score_shard(self, task: ScoreTask, errand: Errand, is_suspect: bool = False) -> Note:
+        scorer = self._quarantine if is_suspect else self._scorer
+        return score_shard(task, self._scorer.model, partial(scorer.score, errand))
 
     def end(self, run_id: str) -> None:
-        self._encoder.end(run_id)
-
-    def has_nodes(self) -> bool:
-        return True
+        self._scorer.encoder.end(run_id)
+        self._readers.end(run_id)
 
     def close(self) -> None:
-        self._encoder.close()
+        self._scorer.encoder.close()
+        self._quarantine.close()

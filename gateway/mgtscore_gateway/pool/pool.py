@@ -1,20 +1,33 @@
-"""The pool interface."""
+"""The pool interface, and what a user chooses about a pool."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 import pyarrow as pa
 
 from mgtscore_gateway.jobs.workers import Workers
+from mgtscore_workers.errands import ONLINE, Errand
+from mgtscore_workers.options import STALL_SECONDS
+
+PRIVATE = "local"
+
+
+@dataclass(frozen=True)
+class ClusterOptions:
+    ray_address: str | None = None
+    """None scores in one process, and PRIVATE on a Ray of its own."""
+    redis_url: str | None = None
+    """None starts a private Redis."""
+    no_cache: bool = False
+    device: str = "auto"
+    encoders: int | None = None
+    preparers: int | None = None
+    stall_seconds: float = STALL_SECONDS
 
 
 class Pool(Workers, Protocol):
     """Workers that also answer online calls, ahead of their shards."""
 
-    has_cache: bool
-
-    def score(self, documents: pa.RecordBatch, fpr: float | None = None) -> pa.RecordBatch: ...
-
-    def has_nodes(self) -> bool:
-        """Whether any machine is left for its workers to run on."""
-
-    def close(self) -> None: ...
+    def score(
+        self, documents: pa.RecordBatch, fpr: float | None = None, errand: Errand = ONLINE
+    ) -> pa.RecordBatch: ...

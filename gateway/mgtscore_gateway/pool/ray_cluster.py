@@ -19,20 +19,24 @@ from huggingface_hub.constants import HF_HOME
 
 from mgtscore.errors import InputError, UnavailableError, first_line
 from mgtscore.folders import socket_folder, state_folder
+from mgtscore_gateway.pool.pool import PRIVATE
 from mgtscore_workers.engines.devices import core_count, gpu_count
 
-PRIVATE = "local"
-
 _NO_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled://"}
-# Shards go through the job store, so only token ids and online batches need room here.
-_OBJECT_STORE_BYTES = 2**30
+INLINE_ARGUMENTS = {
+    "RAY_max_direct_call_object_size": str(2**28),
+    "RAY_task_rpc_inlined_bytes_limit": str(2**28),
+}
+"""Texts and tokens travel in the calls themselves: Ray's object store may spill to a disk."""
+
+_OBJECT_STORE_BYTES = 2**27
 _CONNECT_SECONDS = 5
 
 
 @contextmanager
-def ray_cluster(address: str) -> Iterator[None]:
+def ray_cluster(address: str, folder: Path | None = None) -> Iterator[None]:
     """Ray reads these settings on import, so it must not have been imported yet."""
-    os.environ.update(_NO_REPORTS)
+    os.environ.update(_NO_REPORTS | INLINE_ARGUMENTS)
     # Otherwise a late call would start another Ray, with Ray's own open defaults.
     os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
     # The shards of a cancelled job end in errors that nobody waits for.
@@ -42,15 +46,14 @@ def ray_cluster(address: str) -> Iterator[None]:
     # Ray prints its workers' notes on standard output, which is for data.
     with redirect_stdout(sys.stderr), ExitStack() as stack:
         if address == PRIVATE:
-            _start_private(stack)
+            _start_private(stack, folder or socket_folder())
         else:
-            _require_listener(address)
+            require_listener(address)
             _init(stack, address=address)
         yield
 
 
-def _start_private(stack: ExitStack) -> None:
-    folder = socket_folder()
+def _start_private(stack: ExitStack, folder: Path) -> None:
     stack.callback(shutil.rmtree, folder, ignore_errors=True)
     # Ray asks cloud metadata services where it runs, unless its home folder has this file.
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
@@ -114,7 +117,7 @@ def _init(stack: ExitStack, **settings: Any) -> None:
         signal.signal(signal.SIGTERM, on_terminate)
 
 
-def _require_listener(address: str) -> None:
+def require_listener(address: str) -> None:
     """Ray itself would keep trying for minutes."""
     if address == "auto":
         return

@@ -1,20 +1,19 @@
 """Sends an error to the caller with its status, its cause and its remedy."""
 
-import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 from grpc_status import rpc_status
 
-from mgtscore.errors import MgtscoreError
-
-log = logging.getLogger(__name__)
+from mgtscore.errors import BusyError, MgtscoreError, NotReadyError, unexpected
 
 # The status travels in HTTP/2 trailers, which clients refuse past 8 KiB.
 _LONGEST_PART = 600
+_RETRY_DELAY = timedelta(milliseconds=50)
 
 
 @contextmanager
@@ -25,7 +24,7 @@ def reported(context: grpc.ServicerContext) -> Iterator[None]:
         context.abort_with_status(_status(error))
     except Exception as error:
         if context.is_active():
-            log.exception("A call met an unexpected error.")
+            unexpected(error)
         cause = f"The server met an unexpected {type(error).__name__}."
         context.abort_with_status(_status(MgtscoreError(cause, "See its log.")))
 
@@ -45,4 +44,6 @@ def _status(error: MgtscoreError) -> grpc.Status:
             metadata={"cause": cause, "remedy": remedy},
         )
     )
+    if isinstance(error, BusyError | NotReadyError):
+        status.details.add().Pack(error_details_pb2.RetryInfo(retry_delay=_RETRY_DELAY))
     return rpc_status.to_status(status)

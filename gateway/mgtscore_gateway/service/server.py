@@ -1,9 +1,9 @@
 """The gRPC server, with standard health checks and reflection."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
+from threading import Event, Thread
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -13,11 +13,11 @@ from mgtscore.errors import UnavailableError
 from mgtscore.v1 import jobs_pb2_grpc, scoring_pb2_grpc
 from mgtscore.wire import GRPC_OPTIONS
 from mgtscore_gateway.jobs.manager import Jobs
-from mgtscore_gateway.pool import Pool
+from mgtscore_gateway.pool import SupervisedPool
 from mgtscore_gateway.service.data_roots import DataRoots
 from mgtscore_gateway.service.jobs import JobService
 from mgtscore_gateway.service.scoring import ScoringService
-from mgtscore_workers.store import Store
+from mgtscore_gateway.service.security import Security
 
 SCORING = "mgtscore.v1.ScoringService"
 JOBS = "mgtscore.v1.JobService"
@@ -25,48 +25,75 @@ JOBS = "mgtscore.v1.JobService"
 # Each open call has a thread: one that had to wait for a thread could wait behind idle streams.
 _OPEN_CALLS = 1024
 _GRACE_SECONDS = 2
+_HEALTH_SECONDS = 0.25
+_OPTIONS = [
+    *GRPC_OPTIONS,
+    # With port reuse, a second gateway would silently take half of the first one's calls.
+    ("grpc.so_reuseport", 0),
+    ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+]
 
 
 class Gateway:
     """Takes its address at once, so that a busy port is found before a model is loaded."""
 
-    def __init__(self, address: str) -> None:
-        # With port reuse, a second gateway would silently take half of the first one's calls.
-        options = [*GRPC_OPTIONS, ("grpc.so_reuseport", 0)]
+    def __init__(self, address: str, security: Security) -> None:
+        self._security = security
         self._server = grpc.server(
             ThreadPoolExecutor(_OPEN_CALLS, "call"),
-            options=options,
+            interceptors=[security.access],
+            options=_OPTIONS,
             maximum_concurrent_rpcs=_OPEN_CALLS,
         )
         self._health = health.HealthServicer()
+        self._checks: dict[str, Callable[[], bool]] = {}
+        self._reported: dict[str, bool] = {}
         try:
-            port = self._server.add_insecure_port(address)
+            if security.credentials:
+                self._port = self._server.add_secure_port(address, security.credentials)
+            else:
+                self._port = self._server.add_insecure_port(address)
         except RuntimeError:
             raise UnavailableError(
                 f"Can't listen on {address}.", "If it is in use, choose another --port."
             ) from None
         is_socket = address.startswith("unix:")
-        self.address = address if is_socket else f"{address.rpartition(':')[0]}:{port}"
+        self.address = address if is_socket else f"{address.rpartition(':')[0]}:{self._port}"
 
     @contextmanager
-    def serving(self, pool: Pool, store: Store, data_roots: Sequence[Path] = ()) -> Iterator[None]:
-        with closing(Jobs(store, pool)) as jobs, closing(ScoringService(pool)) as scoring:
-            server, job_service = self._server, JobService(jobs, pool, DataRoots(data_roots))
-            scoring_pb2_grpc.add_ScoringServiceServicer_to_server(scoring, server)
-            jobs_pb2_grpc.add_JobServiceServicer_to_server(job_service, server)
-            health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-            names = [SCORING, JOBS, health.SERVICE_NAME, reflection.SERVICE_NAME]
-            reflection.enable_server_reflection(names, server)
-            self._health.set(JOBS, health_pb2.HealthCheckResponse.SERVING)
-            self.report_scoring(serving=False)
-            jobs.resume()
+    def serving(self, pool: SupervisedPool, jobs: Jobs, data_roots: DataRoots) -> Iterator[None]:
+        server, stopping = self._server, Event()
+        scoring_pb2_grpc.add_ScoringServiceServicer_to_server(
+            ScoringService(pool, jobs.options.max_upload), server
+        )
+        jobs_pb2_grpc.add_JobServiceServicer_to_server(
+            JobService(jobs, pool, data_roots, self._security.access), server
+        )
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
+        names = [SCORING, JOBS, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(names, server)
+
+        def keep_reporting() -> None:
+            while not stopping.wait(_HEALTH_SECONDS):
+                self.report_health()
+
+        can_store = jobs.caretaker.can_store
+        self._checks = {"": can_store, JOBS: can_store, SCORING: lambda: not pool.state().waiting}
+        self.report_health()
+        Thread(target=keep_reporting, daemon=True).start()
+        with self._security.token_on_file(str(self._port)):
             server.start()
             try:
                 yield
             finally:
+                stopping.set()
                 self._health.enter_graceful_shutdown()
                 server.stop(_GRACE_SECONDS).wait()
 
-    def report_scoring(self, *, serving: bool) -> None:
+    def report_health(self) -> None:
         states = health_pb2.HealthCheckResponse
-        self._health.set(SCORING, states.SERVING if serving else states.NOT_SERVING)
+        for name, check in self._checks.items():
+            # Only a change, as each one is sent to whoever watches.
+            if self._reported.get(name) != (is_up := check()):
+                self._reported[name] = is_up
+                self._health.set(name, states.SERVING if is_up else states.NOT_SERVING)

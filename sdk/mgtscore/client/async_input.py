@@ -1,9 +1,10 @@
 """Reads a program's data without blocking its event loop."""
 
 import asyncio
-from collections.abc import AsyncIterable, AsyncIterator, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from threading import Event
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -17,25 +18,31 @@ T = TypeVar("T")
 async def batches(data: object, options: ReadOptions) -> AsyncIterator[pa.RecordBatch]:
     if isinstance(data, AsyncIterable):
         rows = 0
-        async for items in _groups(data):
+        async for items in groups(data, outgoing.LIVE_ITEMS):
             for batch in cut_by_bytes([batch_of(items, rows, options)], BATCH_BYTES):
                 rows += batch.num_rows
                 yield batch
         return
-    # A thread of its own: an iterator that waits would hold one of the loop's few.
-    reader, loop = ThreadPoolExecutor(1), asyncio.get_running_loop()
     feed = outgoing.Feed(data, options)
+    async for batch in threaded(feed.batches, feed.close):
+        yield batch
+
+
+async def threaded(items: Iterator[T], stop: Callable[[], None]) -> AsyncIterator[T]:
+    """A blocking iterator's items. `stop` must make it return soon."""
+    # A thread of its own: an iterator that waits would hold one of the loop's few.
+    thread, loop = ThreadPoolExecutor(1), asyncio.get_running_loop()
     try:
-        while (batch := await loop.run_in_executor(reader, next, feed.batches, None)) is not None:
-            yield batch
+        while (item := await loop.run_in_executor(thread, next, items, None)) is not None:
+            yield item
     finally:
-        feed.close()
-        reader.shutdown(wait=False)
+        stop()
+        thread.shutdown(wait=False)
 
 
-async def _groups(items: AsyncIterable[object]) -> AsyncIterator[list[object]]:
-    """Whatever has arrived, as soon as anything has."""
-    queue: asyncio.Queue[object] = asyncio.Queue(outgoing.LIVE_ITEMS)
+async def groups(items: AsyncIterable[T], most: int) -> AsyncGenerator[list[T], None]:
+    """Whatever has arrived, as soon as anything has. At most so many are read ahead."""
+    queue: asyncio.Queue[Any] = asyncio.Queue(most)
     end = object()
 
     async def fill() -> Exception | None:
@@ -61,11 +68,13 @@ async def _groups(items: AsyncIterable[object]) -> AsyncIterator[list[object]]:
         filling.cancel()
 
 
-def blocking(items: AsyncIterator[T], loop: asyncio.AbstractEventLoop) -> Iterator[T]:
+def blocking(items: AsyncIterator[T], loop: asyncio.AbstractEventLoop, stop: Event) -> Iterator[T]:
     """The items, for a thread other than the loop's."""
 
     async def take() -> T | None:
         return await anext(items, None)
 
     while (item := asyncio.run_coroutine_threadsafe(take(), loop).result()) is not None:
+        if stop.is_set():
+            raise CancelledError
         yield item

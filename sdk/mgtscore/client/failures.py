@@ -1,27 +1,21 @@
 """From a failed gRPC call to an error that names the cause and the remedy."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 
-from mgtscore.errors import MgtscoreError, error_for
+from mgtscore.errors import BusyError, MgtscoreError, NotReadyError, UnavailableError, error_for
 
 # For failures that gRPC reports itself, where the server had no say.
 _EXPLANATIONS = {
-    grpc.StatusCode.UNAVAILABLE: (
-        "No mgtscore server answers at {address}",
-        "Check the address, or start one with `mgtscore serve`.",
-    ),
     grpc.StatusCode.DEADLINE_EXCEEDED: (
         "{address} didn't answer in time",
         "Allow a longer timeout, or submit a job.",
     ),
     grpc.StatusCode.RESOURCE_EXHAUSTED: (
         "The call is more than {address} takes",
-        "Send less at once, or try again later.",
+        "Send less at once.",
     ),
     grpc.StatusCode.UNIMPLEMENTED: (
         "{address} doesn't know this call",
@@ -31,21 +25,27 @@ _EXPLANATIONS = {
 _OTHERWISE = ("The call to {address} failed", "See the server's log.")
 
 
-@contextmanager
-def explained(address: str) -> Iterator[None]:
-    try:
-        yield
-    except grpc.RpcError as failure:
-        raise _error(failure, address) from None
+class UnreachableError(UnavailableError):
+    """The connection failed, or broke."""
 
 
-def _error(call: Any, address: str) -> MgtscoreError:
-    error = error_for(call.code().name)
-    info = error_details_pb2.ErrorInfo()
+def explained(call: Any, address: str) -> MgtscoreError:
+    code, details = call.code(), call.details()
+    error, info = error_for(code.name), error_details_pb2.ErrorInfo()
     for key, value in call.trailing_metadata() or ():
         if key == "grpc-status-details-bin":
-            details = status_pb2.Status.FromString(value).details
-            if any(detail.Unpack(info) for detail in details):
+            parts = status_pb2.Status.FromString(value).details
+            if any(part.Is(error_details_pb2.RetryInfo.DESCRIPTOR) for part in parts):
+                error = NotReadyError if error is UnavailableError else BusyError
+            if any(part.Unpack(info) for part in parts):
                 return error(info.metadata["cause"], info.metadata["remedy"])
-    cause, remedy = _EXPLANATIONS.get(call.code(), _OTHERWISE)
-    return error(f"{cause.format(address=address)} ({call.details()}).", remedy)
+    if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+        return UnreachableError(
+            f"No mgtscore server answers at {address} ({details}).",
+            "Check the address, or start one with `mgtscore serve`. A server with TLS may need "
+            "--ca-cert, and one without it on another machine needs --insecure.",
+        )
+    if code is grpc.StatusCode.RESOURCE_EXHAUSTED and "Concurrent RPC" in details:
+        return BusyError(f"{address} has too many open calls.", "Try again shortly.")
+    cause, remedy = _EXPLANATIONS.get(code, _OTHERWISE)
+    return error(f"{cause.format(address=address)} ({details}).", remedy)

@@ -34,7 +34,7 @@ class _JobStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobState.Val
     JOB_STATE_SUCCEEDED: _JobState.ValueType  # 2
     """Every row has a verdict or an error of its own."""
     JOB_STATE_FAILED: _JobState.ValueType  # 3
-    """Stopped by the job's error."""
+    """Stopped by the job's error. Unless that lies in its input, it goes on once it is mended."""
     JOB_STATE_CANCELLED: _JobState.ValueType  # 4
     """Stopped by CancelJob."""
 
@@ -48,7 +48,7 @@ JOB_STATE_RUNNING: JobState.ValueType  # 1
 JOB_STATE_SUCCEEDED: JobState.ValueType  # 2
 """Every row has a verdict or an error of its own."""
 JOB_STATE_FAILED: JobState.ValueType  # 3
-"""Stopped by the job's error."""
+"""Stopped by the job's error. Unless that lies in its input, it goes on once it is mended."""
 JOB_STATE_CANCELLED: JobState.ValueType  # 4
 """Stopped by CancelJob."""
 Global___JobState: _TypeAlias = JobState  # noqa: Y015
@@ -123,6 +123,8 @@ class Job(_message.Message):
     MODEL_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     FPR_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    FRACTION_READ_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names the job in every other call."""
     source: _builtins.str
@@ -137,6 +139,10 @@ class Job(_message.Message):
     """The cause and the remedy, if it failed."""
     fpr: _builtins.float
     """The false-positive rate that was asked for, if one was. The model has the one in use."""
+    waiting: _builtins.str
+    """What a running job waits for, if anything."""
+    fraction_read: _builtins.float
+    """The share of its files that has been read, if the server reads them."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was submitted."""
@@ -162,10 +168,12 @@ class Job(_message.Message):
         model: _scoring_pb2.Model | None = ...,
         error: _builtins.str = ...,
         fpr: _builtins.float | None = ...,
+        waiting: _builtins.str = ...,
+        fraction_read: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "create_time", b"create_time", "fpr", b"fpr", "model", b"model", "tally", b"tally"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "create_time", b"create_time", "error", b"error", "fpr", b"fpr", "id", b"id", "input_complete", b"input_complete", "model", b"model", "rows_read", b"rows_read", "source", b"source", "state", b"state", "tally", b"tally"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "create_time", b"create_time", "error", b"error", "fpr", b"fpr", "fraction_read", b"fraction_read", "id", b"id", "input_complete", b"input_complete", "model", b"model", "rows_read", b"rows_read", "source", b"source", "state", b"state", "tally", b"tally", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
     _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
@@ -174,74 +182,187 @@ class Job(_message.Message):
 Global___Job: _TypeAlias = Job  # noqa: Y015
 
 @_typing.final
-class UploadJobRequest(_message.Message):
-    """One message of an upload: the header first, then the documents."""
+class File(_message.Message):
+    """An input file's part in a job."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    @_typing.final
-    class Header(_message.Message):
-        """Describes an upload."""
+    PATH_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """Its path below the folder that holds all the job's files."""
+    rows: _builtins.int
+    """How many rows it gave."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        rows: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["path", b"path", "rows", b"rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-        DESCRIPTOR: _descriptor.Descriptor
+Global___File: _TypeAlias = File  # noqa: Y015
 
-        REQUEST_ID_FIELD_NUMBER: _builtins.int
-        SOURCE_FIELD_NUMBER: _builtins.int
-        FPR_FIELD_NUMBER: _builtins.int
-        request_id: _builtins.str
-        """Makes a retry safe: the same value never makes a second job. Optional."""
-        source: _builtins.str
-        """What the input is, for people to read."""
-        fpr: _builtins.float
-        """As in ScoreRequest."""
-        def __init__(
-            self,
-            *,
-            request_id: _builtins.str = ...,
-            source: _builtins.str = ...,
-            fpr: _builtins.float | None = ...,
-        ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr", "request_id", b"request_id", "source", b"source"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
-        _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
-        def WhichOneof(self, oneof_group: _WhichOneofArgType__fpr) -> _WhichOneofReturnType__fpr | None: ...
+@_typing.final
+class StartUploadRequest(_message.Message):
+    """Describes an upload."""
 
-    HEADER_FIELD_NUMBER: _builtins.int
-    DOCUMENTS_FIELD_NUMBER: _builtins.int
-    TOTAL_ROWS_FIELD_NUMBER: _builtins.int
-    documents: _builtins.bytes
-    """An uncompressed Arrow IPC stream with the string columns id, text and error (set where the
-    client already knows that the row can't be scored), and any label columns, among them
-    Model.threshold_by.
-    """
-    total_rows: _builtins.int
-    """In the last message: the number of rows sent. An upload that ends without it fails."""
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    FPR_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """Makes a retry safe: the same value never makes a second job. Optional."""
+    source: _builtins.str
+    """What the input is, for people to read."""
+    fpr: _builtins.float
+    """As in ScoreRequest."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        source: _builtins.str = ...,
+        fpr: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr", "request_id", b"request_id", "source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
+    _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fpr) -> _WhichOneofReturnType__fpr | None: ...
+
+Global___StartUploadRequest: _TypeAlias = StartUploadRequest  # noqa: Y015
+
+@_typing.final
+class StartUploadResponse(_message.Message):
+    """Where an upload stands."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_FIELD_NUMBER: _builtins.int
+    WANTS_SHARDS_FIELD_NUMBER: _builtins.int
+    STORED_SHARDS_FIELD_NUMBER: _builtins.int
+    CHECKSUM_FIELD_NUMBER: _builtins.int
+    wants_shards: _builtins.bool
+    """False if that job has its whole input, or has ended."""
+    stored_shards: _builtins.int
+    """How many shards from the first on need not be sent again."""
+    checksum: _builtins.bytes
+    """Of those, as in FinishUploadRequest."""
     @_builtins.property
-    def header(self) -> Global___UploadJobRequest.Header:
-        """In the first message only."""
+    def job(self) -> Global___Job:
+        """The new job, or the one that the request_id had already made."""
 
     def __init__(
         self,
         *,
-        header: Global___UploadJobRequest.Header | None = ...,
-        documents: _builtins.bytes = ...,
-        total_rows: _builtins.int = ...,
+        job: Global___Job | None = ...,
+        wants_shards: _builtins.bool = ...,
+        stored_shards: _builtins.int = ...,
+        checksum: _builtins.bytes = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "header", b"header", "part", b"part", "total_rows", b"total_rows"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "header", b"header", "part", b"part", "total_rows", b"total_rows"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checksum", b"checksum", "job", b"job", "stored_shards", b"stored_shards", "wants_shards", b"wants_shards"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["header", "documents", "total_rows"]  # noqa: Y015
-    _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UploadJobRequest: _TypeAlias = UploadJobRequest  # noqa: Y015
+Global___StartUploadResponse: _TypeAlias = StartUploadResponse  # noqa: Y015
 
 @_typing.final
-class UploadJobResponse(_message.Message):
+class UploadShardRequest(_message.Message):
+    """One shard of an upload. About 1 MiB is a good size."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The job's id."""
+    number: _builtins.int
+    """Its place in the input, from 0. Shards may arrive in any order."""
+    documents: _builtins.bytes
+    """An uncompressed Arrow IPC stream of at least one row. It has the string columns id, text and
+    error (set where the client already knows that the row can't be scored), and any others to
+    carry to the results, among them Model.threshold_by.
+    """
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        number: _builtins.int = ...,
+        documents: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "id", b"id", "number", b"number"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UploadShardRequest: _TypeAlias = UploadShardRequest  # noqa: Y015
+
+@_typing.final
+class UploadShardResponse(_message.Message):
+    """Confirms that a shard is stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UploadShardResponse: _TypeAlias = UploadShardResponse  # noqa: Y015
+
+@_typing.final
+class FinishUploadRequest(_message.Message):
+    """Says what an upload consisted of."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    SHARDS_FIELD_NUMBER: _builtins.int
+    CHECKSUM_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The job's id."""
+    shards: _builtins.int
+    """How many shards it has."""
+    checksum: _builtins.bytes
+    """The SHA-256 of the SHA-256 of each shard's documents, joined in order."""
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___File]:
+        """The files that the rows came from, in order. Optional."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        shards: _builtins.int = ...,
+        checksum: _builtins.bytes = ...,
+        files: _abc.Iterable[Global___File] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checksum", b"checksum", "files", b"files", "id", b"id", "shards", b"shards"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FinishUploadRequest: _TypeAlias = FinishUploadRequest  # noqa: Y015
+
+@_typing.final
+class FinishUploadResponse(_message.Message):
     """The outcome of an upload."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -249,7 +370,7 @@ class UploadJobResponse(_message.Message):
     JOB_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def job(self) -> Global___Job:
-        """The new job, or the one that the request_id had already made."""
+        """The job as it stands."""
 
     def __init__(
         self,
@@ -262,7 +383,7 @@ class UploadJobResponse(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UploadJobResponse: _TypeAlias = UploadJobResponse  # noqa: Y015
+Global___FinishUploadResponse: _TypeAlias = FinishUploadResponse  # noqa: Y015
 
 @_typing.final
 class SubmitJobRequest(_message.Message):
@@ -278,6 +399,7 @@ class SubmitJobRequest(_message.Message):
     ENCODING_FIELD_NUMBER: _builtins.int
     EXTRA_COLUMNS_FIELD_NUMBER: _builtins.int
     FPR_FIELD_NUMBER: _builtins.int
+    KEEP_COLUMNS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Makes a retry safe: the same value never makes a second job. Optional."""
     text_column: _builtins.str
@@ -292,11 +414,15 @@ class SubmitJobRequest(_message.Message):
     """As in ScoreRequest."""
     @_builtins.property
     def uris(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Files or folders, as paths or URIs, under one of the server's data roots."""
+        """Files, folders or patterns, as paths or URIs, under one of the server's data roots."""
 
     @_builtins.property
     def extra_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Columns to keep as labels, beside the usual ones and Model.threshold_by."""
+
+    @_builtins.property
+    def keep_columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Columns to carry to the results as they are, or "*" for all."""
 
     def __init__(
         self,
@@ -309,10 +435,11 @@ class SubmitJobRequest(_message.Message):
         encoding: _builtins.str = ...,
         extra_columns: _abc.Iterable[_builtins.str] | None = ...,
         fpr: _builtins.float | None = ...,
+        keep_columns: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "encoding", b"encoding", "extra_columns", b"extra_columns", "fpr", b"fpr", "id_column", b"id_column", "label_column", b"label_column", "request_id", b"request_id", "text_column", b"text_column", "uris", b"uris"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "encoding", b"encoding", "extra_columns", b"extra_columns", "fpr", b"fpr", "id_column", b"id_column", "keep_columns", b"keep_columns", "label_column", b"label_column", "request_id", b"request_id", "text_column", b"text_column", "uris", b"uris"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
     _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
@@ -582,16 +709,20 @@ class GetJobResultsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
+    START_ROW_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The job's id."""
+    start_row: _builtins.int
+    """How many rows to leave out, as after a broken download."""
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
+        start_row: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "start_row", b"start_row"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -618,6 +749,52 @@ class GetJobResultsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetJobResultsResponse: _TypeAlias = GetJobResultsResponse  # noqa: Y015
+
+@_typing.final
+class GetJobFilesRequest(_message.Message):
+    """Asks for a job's files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The job's id."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetJobFilesRequest: _TypeAlias = GetJobFilesRequest  # noqa: Y015
+
+@_typing.final
+class GetJobFilesResponse(_message.Message):
+    """A job's files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___File]:
+        """In the order of their rows. Empty if the input wasn't files."""
+
+    def __init__(
+        self,
+        *,
+        files: _abc.Iterable[Global___File] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetJobFilesResponse: _TypeAlias = GetJobFilesResponse  # noqa: Y015
 
 @_typing.final
 class GetJobMetricsRequest(_message.Message):

@@ -26,9 +26,10 @@ if _version_not_supported:
 
 
 class JobServiceStub:
-    """Scores corpora in the background, and keeps their results until they are deleted.
+    """Scores corpora in the background, and keeps their results until they are deleted. A job is seen
+    only with the token that made it. Every call may be repeated, on any gateway of the same store.
 
-    Errors are described as in ScoringService.
+    Tokens and errors are as in ScoringService.
     """
 
     def __init__(self, channel):
@@ -37,10 +38,20 @@ class JobServiceStub:
         Args:
             channel: A grpc.Channel.
         """
-        self.UploadJob = channel.stream_unary(
-                '/mgtscore.v1.JobService/UploadJob',
-                request_serializer=mgtscore_dot_v1_dot_jobs__pb2.UploadJobRequest.SerializeToString,
-                response_deserializer=mgtscore_dot_v1_dot_jobs__pb2.UploadJobResponse.FromString,
+        self.StartUpload = channel.unary_unary(
+                '/mgtscore.v1.JobService/StartUpload',
+                request_serializer=mgtscore_dot_v1_dot_jobs__pb2.StartUploadRequest.SerializeToString,
+                response_deserializer=mgtscore_dot_v1_dot_jobs__pb2.StartUploadResponse.FromString,
+                _registered_method=True)
+        self.UploadShard = channel.unary_unary(
+                '/mgtscore.v1.JobService/UploadShard',
+                request_serializer=mgtscore_dot_v1_dot_jobs__pb2.UploadShardRequest.SerializeToString,
+                response_deserializer=mgtscore_dot_v1_dot_jobs__pb2.UploadShardResponse.FromString,
+                _registered_method=True)
+        self.FinishUpload = channel.unary_unary(
+                '/mgtscore.v1.JobService/FinishUpload',
+                request_serializer=mgtscore_dot_v1_dot_jobs__pb2.FinishUploadRequest.SerializeToString,
+                response_deserializer=mgtscore_dot_v1_dot_jobs__pb2.FinishUploadResponse.FromString,
                 _registered_method=True)
         self.SubmitJob = channel.unary_unary(
                 '/mgtscore.v1.JobService/SubmitJob',
@@ -77,6 +88,11 @@ class JobServiceStub:
                 request_serializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobResultsRequest.SerializeToString,
                 response_deserializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobResultsResponse.FromString,
                 _registered_method=True)
+        self.GetJobFiles = channel.unary_unary(
+                '/mgtscore.v1.JobService/GetJobFiles',
+                request_serializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobFilesRequest.SerializeToString,
+                response_deserializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobFilesResponse.FromString,
+                _registered_method=True)
         self.GetJobMetrics = channel.unary_unary(
                 '/mgtscore.v1.JobService/GetJobMetrics',
                 request_serializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobMetricsRequest.SerializeToString,
@@ -85,13 +101,28 @@ class JobServiceStub:
 
 
 class JobServiceServicer:
-    """Scores corpora in the background, and keeps their results until they are deleted.
+    """Scores corpora in the background, and keeps their results until they are deleted. A job is seen
+    only with the token that made it. Every call may be repeated, on any gateway of the same store.
 
-    Errors are described as in ScoringService.
+    Tokens and errors are as in ScoringService.
     """
 
-    def UploadJob(self, request_iterator, context):
-        """Makes a job of uploaded documents. Scoring starts while they arrive.
+    def StartUpload(self, request, context):
+        """Makes a job whose documents the client sends, or says how far its upload has got.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UploadShard(self, request, context):
+        """Stores one shard of an upload, and has it scored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FinishUpload(self, request, context):
+        """Ends an upload, if the server holds exactly what was sent.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -126,7 +157,7 @@ class JobServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CancelJob(self, request, context):
-        """Stops a job. One that has ended stays as it is.
+        """Stops a job for good, and removes its texts. One that has succeeded stays as it is.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -146,6 +177,13 @@ class JobServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetJobFiles(self, request, context):
+        """Says which of a succeeded job's rows came from which file.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetJobMetrics(self, request, context):
         """Evaluates a succeeded job against its input's labels.
         """
@@ -156,10 +194,20 @@ class JobServiceServicer:
 
 def add_JobServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
-            'UploadJob': grpc.stream_unary_rpc_method_handler(
-                    servicer.UploadJob,
-                    request_deserializer=mgtscore_dot_v1_dot_jobs__pb2.UploadJobRequest.FromString,
-                    response_serializer=mgtscore_dot_v1_dot_jobs__pb2.UploadJobResponse.SerializeToString,
+            'StartUpload': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartUpload,
+                    request_deserializer=mgtscore_dot_v1_dot_jobs__pb2.StartUploadRequest.FromString,
+                    response_serializer=mgtscore_dot_v1_dot_jobs__pb2.StartUploadResponse.SerializeToString,
+            ),
+            'UploadShard': grpc.unary_unary_rpc_method_handler(
+                    servicer.UploadShard,
+                    request_deserializer=mgtscore_dot_v1_dot_jobs__pb2.UploadShardRequest.FromString,
+                    response_serializer=mgtscore_dot_v1_dot_jobs__pb2.UploadShardResponse.SerializeToString,
+            ),
+            'FinishUpload': grpc.unary_unary_rpc_method_handler(
+                    servicer.FinishUpload,
+                    request_deserializer=mgtscore_dot_v1_dot_jobs__pb2.FinishUploadRequest.FromString,
+                    response_serializer=mgtscore_dot_v1_dot_jobs__pb2.FinishUploadResponse.SerializeToString,
             ),
             'SubmitJob': grpc.unary_unary_rpc_method_handler(
                     servicer.SubmitJob,
@@ -196,6 +244,11 @@ def add_JobServiceServicer_to_server(servicer, server):
                     request_deserializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobResultsRequest.FromString,
                     response_serializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobResultsResponse.SerializeToString,
             ),
+            'GetJobFiles': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetJobFiles,
+                    request_deserializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobFilesRequest.FromString,
+                    response_serializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobFilesResponse.SerializeToString,
+            ),
             'GetJobMetrics': grpc.unary_unary_rpc_method_handler(
                     servicer.GetJobMetrics,
                     request_deserializer=mgtscore_dot_v1_dot_jobs__pb2.GetJobMetricsRequest.FromString,
@@ -210,13 +263,14 @@ def add_JobServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class JobService:
-    """Scores corpora in the background, and keeps their results until they are deleted.
+    """Scores corpora in the background, and keeps their results until they are deleted. A job is seen
+    only with the token that made it. Every call may be repeated, on any gateway of the same store.
 
-    Errors are described as in ScoringService.
+    Tokens and errors are as in ScoringService.
     """
 
     @staticmethod
-    def UploadJob(request_iterator,
+    def StartUpload(request,
             target,
             options=(),
             channel_credentials=None,
@@ -226,12 +280,66 @@ class JobService:
             wait_for_ready=None,
             timeout=None,
             metadata=None):
-        return grpc.experimental.stream_unary(
-            request_iterator,
+        return grpc.experimental.unary_unary(
+            request,
             target,
-            '/mgtscore.v1.JobService/UploadJob',
-            mgtscore_dot_v1_dot_jobs__pb2.UploadJobRequest.SerializeToString,
-            mgtscore_dot_v1_dot_jobs__pb2.UploadJobResponse.FromString,
+            '/mgtscore.v1.JobService/StartUpload',
+            mgtscore_dot_v1_dot_jobs__pb2.StartUploadRequest.SerializeToString,
+            mgtscore_dot_v1_dot_jobs__pb2.StartUploadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UploadShard(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mgtscore.v1.JobService/UploadShard',
+            mgtscore_dot_v1_dot_jobs__pb2.UploadShardRequest.SerializeToString,
+            mgtscore_dot_v1_dot_jobs__pb2.UploadShardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FinishUpload(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mgtscore.v1.JobService/FinishUpload',
+            mgtscore_dot_v1_dot_jobs__pb2.FinishUploadRequest.SerializeToString,
+            mgtscore_dot_v1_dot_jobs__pb2.FinishUploadResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -421,6 +529,33 @@ class JobService:
             '/mgtscore.v1.JobService/GetJobResults',
             mgtscore_dot_v1_dot_jobs__pb2.GetJobResultsRequest.SerializeToString,
             mgtscore_dot_v1_dot_jobs__pb2.GetJobResultsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetJobFiles(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mgtscore.v1.JobService/GetJobFiles',
+            mgtscore_dot_v1_dot_jobs__pb2.GetJobFilesRequest.SerializeToString,
+            mgtscore_dot_v1_dot_jobs__pb2.GetJobFilesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,17 +27,22 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class JobServiceStub:
-    """Scores corpora in the background, and keeps their results until they are deleted.
+    """Scores corpora in the background, and keeps their results until they are deleted. A job is seen
+    only with the token that made it. Every call may be repeated, on any gateway of the same store.
 
-    Errors are described as in ScoringService.
+    Tokens and errors are as in ScoringService.
     """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> JobServiceAsyncStub: ...
-    UploadJob: _grpc.StreamUnaryMultiCallable[_jobs_pb2.UploadJobRequest, _jobs_pb2.UploadJobResponse]
-    """Makes a job of uploaded documents. Scoring starts while they arrive."""
+    StartUpload: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.StartUploadRequest, _jobs_pb2.StartUploadResponse]
+    """Makes a job whose documents the client sends, or says how far its upload has got."""
+    UploadShard: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.UploadShardRequest, _jobs_pb2.UploadShardResponse]
+    """Stores one shard of an upload, and has it scored."""
+    FinishUpload: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.FinishUploadRequest, _jobs_pb2.FinishUploadResponse]
+    """Ends an upload, if the server holds exactly what was sent."""
     SubmitJob: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.SubmitJobRequest, _jobs_pb2.SubmitJobResponse]
     """Makes a job of files that the server reads itself."""
     GetJob: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.GetJobRequest, _jobs_pb2.GetJobResponse]
@@ -47,24 +52,31 @@ class JobServiceStub:
     WatchJob: _grpc.UnaryStreamMultiCallable[_jobs_pb2.WatchJobRequest, _jobs_pb2.WatchJobResponse]
     """Sends the job now and whenever it changes, until it has ended."""
     CancelJob: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.CancelJobRequest, _jobs_pb2.CancelJobResponse]
-    """Stops a job. One that has ended stays as it is."""
+    """Stops a job for good, and removes its texts. One that has succeeded stays as it is."""
     DeleteJob: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.DeleteJobRequest, _jobs_pb2.DeleteJobResponse]
     """Stops a job and removes it, with its texts and results."""
     GetJobResults: _grpc.UnaryStreamMultiCallable[_jobs_pb2.GetJobResultsRequest, _jobs_pb2.GetJobResultsResponse]
     """Sends a succeeded job's rows in input order."""
+    GetJobFiles: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.GetJobFilesRequest, _jobs_pb2.GetJobFilesResponse]
+    """Says which of a succeeded job's rows came from which file."""
     GetJobMetrics: _grpc.UnaryUnaryMultiCallable[_jobs_pb2.GetJobMetricsRequest, _jobs_pb2.GetJobMetricsResponse]
     """Evaluates a succeeded job against its input's labels."""
 
 @_typing.type_check_only
 class JobServiceAsyncStub(JobServiceStub):
-    """Scores corpora in the background, and keeps their results until they are deleted.
+    """Scores corpora in the background, and keeps their results until they are deleted. A job is seen
+    only with the token that made it. Every call may be repeated, on any gateway of the same store.
 
-    Errors are described as in ScoringService.
+    Tokens and errors are as in ScoringService.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
-    UploadJob: _aio.StreamUnaryMultiCallable[_jobs_pb2.UploadJobRequest, _jobs_pb2.UploadJobResponse]  # type: ignore[assignment]
-    """Makes a job of uploaded documents. Scoring starts while they arrive."""
+    StartUpload: _aio.UnaryUnaryMultiCallable[_jobs_pb2.StartUploadRequest, _jobs_pb2.StartUploadResponse]  # type: ignore[assignment]
+    """Makes a job whose documents the client sends, or says how far its upload has got."""
+    UploadShard: _aio.UnaryUnaryMultiCallable[_jobs_pb2.UploadShardRequest, _jobs_pb2.UploadShardResponse]  # type: ignore[assignment]
+    """Stores one shard of an upload, and has it scored."""
+    FinishUpload: _aio.UnaryUnaryMultiCallable[_jobs_pb2.FinishUploadRequest, _jobs_pb2.FinishUploadResponse]  # type: ignore[assignment]
+    """Ends an upload, if the server holds exactly what was sent."""
     SubmitJob: _aio.UnaryUnaryMultiCallable[_jobs_pb2.SubmitJobRequest, _jobs_pb2.SubmitJobResponse]  # type: ignore[assignment]
     """Makes a job of files that the server reads itself."""
     GetJob: _aio.UnaryUnaryMultiCallable[_jobs_pb2.GetJobRequest, _jobs_pb2.GetJobResponse]  # type: ignore[assignment]
@@ -74,27 +86,46 @@ class JobServiceAsyncStub(JobServiceStub):
     WatchJob: _aio.UnaryStreamMultiCallable[_jobs_pb2.WatchJobRequest, _jobs_pb2.WatchJobResponse]  # type: ignore[assignment]
     """Sends the job now and whenever it changes, until it has ended."""
     CancelJob: _aio.UnaryUnaryMultiCallable[_jobs_pb2.CancelJobRequest, _jobs_pb2.CancelJobResponse]  # type: ignore[assignment]
-    """Stops a job. One that has ended stays as it is."""
+    """Stops a job for good, and removes its texts. One that has succeeded stays as it is."""
     DeleteJob: _aio.UnaryUnaryMultiCallable[_jobs_pb2.DeleteJobRequest, _jobs_pb2.DeleteJobResponse]  # type: ignore[assignment]
     """Stops a job and removes it, with its texts and results."""
     GetJobResults: _aio.UnaryStreamMultiCallable[_jobs_pb2.GetJobResultsRequest, _jobs_pb2.GetJobResultsResponse]  # type: ignore[assignment]
     """Sends a succeeded job's rows in input order."""
+    GetJobFiles: _aio.UnaryUnaryMultiCallable[_jobs_pb2.GetJobFilesRequest, _jobs_pb2.GetJobFilesResponse]  # type: ignore[assignment]
+    """Says which of a succeeded job's rows came from which file."""
     GetJobMetrics: _aio.UnaryUnaryMultiCallable[_jobs_pb2.GetJobMetricsRequest, _jobs_pb2.GetJobMetricsResponse]  # type: ignore[assignment]
     """Evaluates a succeeded job against its input's labels."""
 
 class JobServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Scores corpora in the background, and keeps their results until they are deleted.
+    """Scores corpora in the background, and keeps their results until they are deleted. A job is seen
+    only with the token that made it. Every call may be repeated, on any gateway of the same store.
 
-    Errors are described as in ScoringService.
+    Tokens and errors are as in ScoringService.
     """
 
     @_abc_1.abstractmethod
-    def UploadJob(
+    def StartUpload(
         self,
-        request_iterator: _MaybeAsyncIterator[_jobs_pb2.UploadJobRequest],
+        request: _jobs_pb2.StartUploadRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_jobs_pb2.UploadJobResponse, _abc.Awaitable[_jobs_pb2.UploadJobResponse]]:
-        """Makes a job of uploaded documents. Scoring starts while they arrive."""
+    ) -> _typing.Union[_jobs_pb2.StartUploadResponse, _abc.Awaitable[_jobs_pb2.StartUploadResponse]]:
+        """Makes a job whose documents the client sends, or says how far its upload has got."""
+
+    @_abc_1.abstractmethod
+    def UploadShard(
+        self,
+        request: _jobs_pb2.UploadShardRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_jobs_pb2.UploadShardResponse, _abc.Awaitable[_jobs_pb2.UploadShardResponse]]:
+        """Stores one shard of an upload, and has it scored."""
+
+    @_abc_1.abstractmethod
+    def FinishUpload(
+        self,
+        request: _jobs_pb2.FinishUploadRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_jobs_pb2.FinishUploadResponse, _abc.Awaitable[_jobs_pb2.FinishUploadResponse]]:
+        """Ends an upload, if the server holds exactly what was sent."""
 
     @_abc_1.abstractmethod
     def SubmitJob(
@@ -134,7 +165,7 @@ class JobServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _jobs_pb2.CancelJobRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_jobs_pb2.CancelJobResponse, _abc.Awaitable[_jobs_pb2.CancelJobResponse]]:
-        """Stops a job. One that has ended stays as it is."""
+        """Stops a job for good, and removes its texts. One that has succeeded stays as it is."""
 
     @_abc_1.abstractmethod
     def DeleteJob(
@@ -151,6 +182,14 @@ class JobServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_jobs_pb2.GetJobResultsResponse], _abc.AsyncIterator[_jobs_pb2.GetJobResultsResponse]]:
         """Sends a succeeded job's rows in input order."""
+
+    @_abc_1.abstractmethod
+    def GetJobFiles(
+        self,
+        request: _jobs_pb2.GetJobFilesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_jobs_pb2.GetJobFilesResponse, _abc.Awaitable[_jobs_pb2.GetJobFilesResponse]]:
+        """Says which of a succeeded job's rows came from which file."""
 
     @_abc_1.abstractmethod
     def GetJobMetrics(

@@ -383,22 +383,26 @@ class Limits(_message.Message):
     MAX_DOCUMENT_BYTES_FIELD_NUMBER: _builtins.int
     MAX_MESSAGE_BYTES_FIELD_NUMBER: _builtins.int
     MAX_BATCH_DOCUMENTS_FIELD_NUMBER: _builtins.int
+    MAX_UPLOAD_BYTES_FIELD_NUMBER: _builtins.int
     max_document_bytes: _builtins.int
     """A longer text, in UTF-8, gets an error in its result."""
     max_message_bytes: _builtins.int
     """A larger message is refused."""
     max_batch_documents: _builtins.int
     """A batch of more documents is refused."""
+    max_upload_bytes: _builtins.int
+    """A job that uploads more fails."""
     def __init__(
         self,
         *,
         max_document_bytes: _builtins.int = ...,
         max_message_bytes: _builtins.int = ...,
         max_batch_documents: _builtins.int = ...,
+        max_upload_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_batch_documents", b"max_batch_documents", "max_document_bytes", b"max_document_bytes", "max_message_bytes", b"max_message_bytes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_batch_documents", b"max_batch_documents", "max_document_bytes", b"max_document_bytes", "max_message_bytes", b"max_message_bytes", "max_upload_bytes", b"max_upload_bytes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -431,10 +435,13 @@ class InfoResponse(_message.Message):
     MODEL_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
     CACHE_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """Its version of mgtscore."""
     cache: _builtins.bool
     """Whether it has a Redis to cache in."""
+    waiting: _builtins.str
+    """Why nothing can be scored just now. The model may then have little more than its name."""
     @_builtins.property
     def model(self) -> Global___Model:
         """The model that scores every call and job."""
@@ -450,10 +457,11 @@ class InfoResponse(_message.Message):
         model: Global___Model | None = ...,
         limits: Global___Limits | None = ...,
         cache: _builtins.bool = ...,
+        waiting: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits", "model", b"model"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache", b"cache", "limits", b"limits", "model", b"model", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache", b"cache", "limits", b"limits", "model", b"model", "version", b"version", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

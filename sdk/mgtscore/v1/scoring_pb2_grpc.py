@@ -28,7 +28,9 @@ if _version_not_supported:
 class ScoringServiceStub:
     """Scores texts while the caller waits. Online texts never touch the server's disk.
 
-    A failed call carries a google.rpc.ErrorInfo whose metadata has "cause" and "remedy".
+    A call needs the metadata "authorization: Bearer TOKEN". A failed one carries a
+    google.rpc.ErrorInfo whose metadata has "cause" and "remedy", and a google.rpc.RetryInfo if the
+    server is only busy or not yet ready.
     """
 
     def __init__(self, channel):
@@ -57,7 +59,9 @@ class ScoringServiceStub:
 class ScoringServiceServicer:
     """Scores texts while the caller waits. Online texts never touch the server's disk.
 
-    A failed call carries a google.rpc.ErrorInfo whose metadata has "cause" and "remedy".
+    A call needs the metadata "authorization: Bearer TOKEN". A failed one carries a
+    google.rpc.ErrorInfo whose metadata has "cause" and "remedy", and a google.rpc.RetryInfo if the
+    server is only busy or not yet ready.
     """
 
     def Score(self, request, context):
@@ -110,7 +114,9 @@ def add_ScoringServiceServicer_to_server(servicer, server):
 class ScoringService:
     """Scores texts while the caller waits. Online texts never touch the server's disk.
 
-    A failed call carries a google.rpc.ErrorInfo whose metadata has "cause" and "remedy".
+    A call needs the metadata "authorization: Bearer TOKEN". A failed one carries a
+    google.rpc.ErrorInfo whose metadata has "cause" and "remedy", and a google.rpc.RetryInfo if the
+    server is only busy or not yet ready.
     """
 
     @staticmethod

@@ -29,7 +29,9 @@ GRPC_VERSION: str
 class ScoringServiceStub:
     """Scores texts while the caller waits. Online texts never touch the server's disk.
 
-    A failed call carries a google.rpc.ErrorInfo whose metadata has "cause" and "remedy".
+    A call needs the metadata "authorization: Bearer TOKEN". A failed one carries a
+    google.rpc.ErrorInfo whose metadata has "cause" and "remedy", and a google.rpc.RetryInfo if the
+    server is only busy or not yet ready.
     """
 
     @_typing.overload
@@ -47,7 +49,9 @@ class ScoringServiceStub:
 class ScoringServiceAsyncStub(ScoringServiceStub):
     """Scores texts while the caller waits. Online texts never touch the server's disk.
 
-    A failed call carries a google.rpc.ErrorInfo whose metadata has "cause" and "remedy".
+    A call needs the metadata "authorization: Bearer TOKEN". A failed one carries a
+    google.rpc.ErrorInfo whose metadata has "cause" and "remedy", and a google.rpc.RetryInfo if the
+    server is only busy or not yet ready.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -61,7 +65,9 @@ class ScoringServiceAsyncStub(ScoringServiceStub):
 class ScoringServiceServicer(metaclass=_abc_1.ABCMeta):
     """Scores texts while the caller waits. Online texts never touch the server's disk.
 
-    A failed call carries a google.rpc.ErrorInfo whose metadata has "cause" and "remedy".
+    A call needs the metadata "authorization: Bearer TOKEN". A failed one carries a
+    google.rpc.ErrorInfo whose metadata has "cause" and "remedy", and a google.rpc.RetryInfo if the
+    server is only busy or not yet ready.
     """
 
     @_abc_1.abstractmethod

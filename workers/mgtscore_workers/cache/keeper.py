@@ -1,4 +1,4 @@
-"""Runs the private Redis for as long as any run uses it.
+"""Runs the private Redis for as long as any run uses it, and again if it is killed.
 
 Every run holds a shared lock on the `users` file. The system frees it however the run ends, so
 this process gets the exclusive lock exactly when the last run is gone, even after `kill -9`.
@@ -11,15 +11,27 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 _SAVING_SECONDS = 60
+_SOUND_SECONDS = 1
 
 
 def keep(users_lock: str, socket_folder: str, command: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    server = subprocess.Popen(command)
-    signal.signal(signal.SIGCHLD, lambda *_: server.poll() is None or sys.exit())
+    server, started = subprocess.Popen(command), time.monotonic()
+
+    def on_child_exit(*_: object) -> None:
+        nonlocal server, started
+        if server.poll() is None:
+            return
+        # One that fails by itself, or as soon as it starts, would only fail again.
+        if server.returncode >= 0 or time.monotonic() - started < _SOUND_SECONDS:
+            sys.exit()
+        server, started = subprocess.Popen(command), time.monotonic()
+
+    signal.signal(signal.SIGCHLD, on_child_exit)
     with Path(users_lock).open("rb") as users:
         try:
             if server.poll() is None:
@@ -27,6 +39,7 @@ def keep(users_lock: str, socket_folder: str, command: list[str]) -> None:
         finally:
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             server.terminate()
+            server.send_signal(signal.SIGCONT)
             try:
                 server.wait(_SAVING_SECONDS)
             except subprocess.TimeoutExpired:

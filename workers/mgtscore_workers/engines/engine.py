@@ -34,7 +34,10 @@ class Engine(Protocol):
     """Windows are padded to a multiple of this, to keep the shapes few."""
 
     def run(self, ids: Matrix, mask: Matrix) -> Logits:
-        """One batch. On a CPU it takes one core, and as many threads call it as there are cores."""
+        """One batch. On a CPU it takes one core, and as many threads call it as there are cores.
+
+        Raises MemoryError if the device has no room for it.
+        """
 
 
 def engine_name(device: Device, precision: str) -> str:

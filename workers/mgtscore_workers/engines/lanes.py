@@ -1,4 +1,4 @@
-"""Keeps an engine busy from several threads, urgent work first."""
+"""Keeps an engine busy from several threads, urgent work first and the rest by turns."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
@@ -11,7 +11,8 @@ import numpy as np
 from mgtscore_workers.engines.batching import Batch, Batcher
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import Logits, Window, load_engine
+from mgtscore_workers.engines.engine import Logits, Matrix, Window, load_engine
+from mgtscore_workers.stalls import step
 
 _URGENT, _BULK, _STOP = range(3)
 
@@ -29,10 +30,12 @@ class Lanes:
             window_tokens,
             checkpoint.pad_id,
         )
-        self._queue: PriorityQueue[tuple[int, int, _Task | None]] = PriorityQueue()
-        self._turns = count()
+        self._queue: PriorityQueue[tuple[int, int, int, _Task | None]] = PriorityQueue()
+        self._arrivals = count()
+        self._round = 0
+        self._last_rounds: dict[str | None, int] = {}
         self._closed = False
-        self._closing = Lock()
+        self._lock = Lock()
         self._threads = [Thread(target=self._work, daemon=True) for _ in range(device.lanes)]
         for thread in self._threads:
             thread.start()
@@ -41,11 +44,12 @@ class Lanes:
         self,
         windows: Sequence[Window],
         *,
-        urgent: bool = False,
+        queue: str | None = None,
         abandoned: Callable[[], bool] = lambda: False,
     ) -> Logits:
         """One row of logits for each of at least one window.
 
+        The queues take turns, a batch each, and None goes before them all.
         Raises CancelledError if `abandoned` turns true before the last batch starts.
         """
         rows: list[int] = []
@@ -54,10 +58,10 @@ class Lanes:
             rows += batch.rows
             futures.append(Future())
             task = batch, abandoned, futures[-1]
-            with self._closing:
+            with self._lock:
                 if self._closed:
                     raise CancelledError
-                self._queue.put((_URGENT if urgent else _BULK, next(self._turns), task))
+                self._queue.put((*self._turn(queue), next(self._arrivals), task))
         try:
             return np.concatenate([future.result() for future in futures])[np.argsort(rows)]
         finally:
@@ -66,20 +70,44 @@ class Lanes:
 
     def close(self) -> None:
         """Drop the queued batches, and stop."""
-        with self._closing:
+        with self._lock:
             self._closed = True
         for _ in self._threads:
-            self._queue.put((_STOP, next(self._turns), None))
+            self._queue.put((_STOP, 0, next(self._arrivals), None))
         for thread in self._threads:
             thread.join()
 
+    def _turn(self, queue: str | None) -> tuple[int, int]:
+        if queue is None:
+            return _URGENT, 0
+        now = self._round
+        self._last_rounds = {name: last for name, last in self._last_rounds.items() if last > now}
+        self._last_rounds[queue] = self._last_rounds.get(queue, now) + 1
+        return _BULK, self._last_rounds[queue]
+
     def _work(self) -> None:
-        while task := self._queue.get()[2]:
+        while True:
+            _, turn, _, task = self._queue.get()
+            if task is None:
+                return
+            self._round = max(self._round, turn)
             batch, abandoned, future = task
             if future.set_running_or_notify_cancel():
                 try:
                     if self._closed or abandoned():
                         raise CancelledError
-                    future.set_result(self._engine.run(batch.ids, batch.mask))
+                    with step():
+                        future.set_result(self._run_in_halves(batch.ids, batch.mask))
                 except Exception as error:
                     future.set_exception(error)
+
+    def _run_in_halves(self, ids: Matrix, mask: Matrix) -> Logits:
+        """As few as the device has memory for."""
+        try:
+            return self._engine.run(ids, mask)
+        except MemoryError:
+            if len(ids) == 1:
+                raise
+        # Only out here has the error let go of the tensors in its traceback.
+        halves = zip(np.array_split(ids, 2), np.array_split(mask, 2), strict=True)
+        return np.concatenate([self._run_in_halves(*half) for half in halves])

@@ -3,6 +3,7 @@
 import torch
 from torch import nn
 
+from mgtscore.errors import first_line
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.engine import Logits, Matrix
@@ -24,9 +25,12 @@ class TorchEngine:
         _keep_logits_in_fp32(self._network, len(checkpoint.labels))
 
     def run(self, ids: Matrix, mask: Matrix) -> Logits:
-        with torch.inference_mode():
-            inputs = (torch.from_numpy(x).to(self._device) for x in (ids, mask))
-            logits: Logits = self._network(*inputs).float().cpu().numpy()
+        try:
+            with torch.inference_mode():
+                inputs = (torch.from_numpy(x).to(self._device) for x in (ids, mask))
+                logits: Logits = self._network(*inputs).float().cpu().numpy()
+        except torch.OutOfMemoryError as error:
+            raise MemoryError(first_line(error)) from None
         return logits
 
 

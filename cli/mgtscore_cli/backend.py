@@ -1,0 +1,61 @@
+"""What `score` needs of whoever does the work: a server, or this machine."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import astuple
+from pathlib import Path
+from typing import Protocol
+
+import pyarrow as pa
+
+from mgtscore.corpus import Corpus
+from mgtscore.corpus.locations import is_uri
+from mgtscore.records import JobState, JobStatus, ModelInfo
+
+
+class Job(Protocol):
+    id: str
+
+    def status(self) -> JobStatus: ...
+
+    def watch(self) -> Iterator[JobStatus]: ...
+
+    def wait(self) -> JobStatus:
+        """Raises unless it succeeds."""
+
+    def batches(self) -> Iterator[pa.RecordBatch]: ...
+
+    def delete(self) -> None: ...
+
+
+class Backend(Protocol):
+    model: ModelInfo
+    """At the rate that was asked for. A server without workers knows no fingerprint yet."""
+
+    @property
+    def jobs_at_once(self) -> int:
+        """So many small jobs keep it busy."""
+
+    def submit(self, corpus: Corpus, request_id: str) -> Job: ...
+
+    def upload(self, documents: Iterator[pa.RecordBatch]) -> Job: ...
+
+
+def resumed_job(backend: Backend, corpus: Corpus) -> Job:
+    """The job that an earlier run left, if it had this very input and model; else a new one."""
+    request_id = digest([corpus_version(corpus), backend.model.version, backend.model.fpr])
+    job = backend.submit(corpus, request_id)
+    if job.status().state in (JobState.CANCELLED, JobState.FAILED):
+        job.delete()
+        job = backend.submit(corpus, request_id)
+    return job
+
+
+def corpus_version(corpus: Corpus) -> str:
+    # A file's time of change, unlike its time of modification, can't be put back.
+    changes = [Path(f.location).stat().st_ctime_ns for f in corpus.inputs if not is_uri(f.location)]
+    return digest([list(map(astuple, corpus.inputs)), changes, corpus.options])
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]

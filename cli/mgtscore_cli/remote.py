@@ -1,0 +1,56 @@
+"""Scores on a server."""
+
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+from filelock import FileLock
+
+from mgtscore import Client, Job
+from mgtscore.corpus import Corpus, ReadOptions
+from mgtscore.errors import InputError
+from mgtscore.folders import state_folder
+from mgtscore_cli.backend import digest
+
+
+def connect(options: Mapping[str, Any]) -> Client:
+    return Client(options["server"], ca_cert=options["ca_cert"], insecure=options["insecure"])
+
+
+class RemoteBackend:
+    jobs_at_once = 8
+
+    def __init__(self, client: Client, fpr: float | None, attempt: str) -> None:
+        model = client.info().model
+        self.model = replace(model, fpr=fpr or model.fpr)
+        self._client = client
+        self._fpr = fpr
+        self._attempt = attempt
+
+    def submit(self, corpus: Corpus, request_id: str) -> Job:
+        return self._client.submit(corpus, fpr=self._fpr, request_id=self._attempt + request_id)
+
+    def upload(self, documents: Iterator[pa.RecordBatch]) -> Job:
+        by = tuple(filter(None, [self.model.threshold_by]))
+        return self._client.submit(documents, ReadOptions("text", extra_columns=by), fpr=self._fpr)
+
+
+@contextmanager
+def attempt_id(command: object) -> Iterator[str]:
+    """Random, and the same for each run of a command until one succeeds."""
+    attempt, path = secrets.token_hex(16), None
+    with ExitStack() as stack:
+        # Without a writable home, or while the same command is running, there is no resuming.
+        with suppress(InputError, OSError):
+            note = state_folder("attempts") / digest(command)
+            stack.enter_context(FileLock(note.with_suffix(".lock"), blocking=False))
+            attempt = (note.exists() and note.read_text()) or attempt
+            note.write_text(attempt)
+            path = note
+        yield attempt
+        if path:
+            path.unlink()
+            path.with_suffix(".lock").unlink(missing_ok=True)

@@ -1,0 +1,95 @@
+"""The JSON files of a stored job. docs/jobs.md describes them, and a change needs a new FORMAT."""
+
+from datetime import datetime
+
+import msgspec
+
+from mgtscore.corpus import ReadOptions
+from mgtscore.corpus.parts import Part
+from mgtscore.errors import MgtscoreError, error_for
+from mgtscore.records import JobStatus
+
+FORMAT = 1
+
+FileRows = tuple[str, int]
+"""An input file's relative path, and its number of rows."""
+
+
+class Versioned(msgspec.Struct):
+    format: int
+
+
+class Record(Versioned):
+    """What was asked for. It never changes."""
+
+    id: str
+    folder: str
+    """Random, so that a worker of a deleted job can't write into a new one of the same id."""
+    owner: str
+    source: str
+    create_time: datetime
+    fpr: float | None
+    is_upload: bool
+
+
+class Plan(msgspec.Struct):
+    """The files that the workers read."""
+
+    options: ReadOptions
+    parts: list[Part]
+
+
+class PartEnd(msgspec.Struct):
+    shards: int
+    files: list[FileRows]
+    checksum: bytes = b""
+    """Of an upload."""
+
+
+class Holder(msgspec.Struct, frozen=True):
+    """The gateway that runs a job."""
+
+    name: str
+    host: str
+    pid: int
+
+
+class Progress(msgspec.Struct):
+    """Rewritten all the time, and so also the sign that its holder lives."""
+
+    status: JobStatus
+    holder: Holder | None
+    beat: int
+    change_time: datetime
+    is_stuck: bool = False
+
+
+class Failure(msgspec.Struct):
+    status: str
+    cause: str
+    remedy: str
+    is_final: bool
+    """Whether the fault is in the input, so that another try would end the same way."""
+
+    def error(self) -> MgtscoreError:
+        return error_for(self.status)(self.cause, self.remedy)
+
+
+class Ending(msgspec.Struct):
+    status: JobStatus
+    end_time: datetime
+    failure: Failure | None = None
+
+    @property
+    def is_resumable(self) -> bool:
+        return self.failure is not None and not self.failure.is_final
+
+
+class Index(msgspec.Struct):
+    """What a succeeded job's results consist of."""
+
+    schema: bytes
+    """In Arrow's IPC format."""
+    shards: list[tuple[int, int, int]]
+    """Each one's part, number and rows, in input order."""
+    files: list[FileRows]

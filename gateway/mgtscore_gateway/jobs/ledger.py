@@ -1,0 +1,45 @@
+"""What a run knows of its job's shards, and so what is left to do. It touches no file."""
+
+from collections import deque
+from itertools import count
+
+from mgtscore.records import Tally
+from mgtscore_gateway.jobs.format import PartEnd
+from mgtscore_workers.shards import Note, ShardId
+
+
+class Ledger:
+    def __init__(self, parts: int) -> None:
+        self.tally = Tally()
+        self.rows_read = 0
+        self.uploaded_bytes = 0
+        self.stored: set[ShardId] = set()
+        self.unscored: deque[ShardId] = deque()
+        self.unread: deque[ShardId] = deque()
+        """Where each part that has to be read goes on."""
+        self.ends: dict[int, PartEnd] = {}
+        self._parts = parts
+
+    @property
+    def input_complete(self) -> bool:
+        return len(self.ends) == self._parts
+
+    def add(self, shard: ShardId, note: Note) -> None:
+        """A shard that is in the store. To hear of one twice changes nothing."""
+        if shard in self.stored:
+            return
+        self.stored.add(shard)
+        self.rows_read += note.rows
+        self.uploaded_bytes += note.uploaded_bytes
+        if note.model:
+            self.tally += note.tally
+        else:
+            self.unscored.append(shard)
+
+    def queue_reads(self) -> None:
+        """Each part from its first shard that isn't stored."""
+        for part in range(self._parts):
+            number = next(n for n in count() if (part, n) not in self.stored)
+            if part not in self.ends or number < self.ends[part].shards:
+                self.ends.pop(part, None)
+                self.unread.append(ShardId(part, number))

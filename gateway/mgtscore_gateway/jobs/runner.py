@@ -1,0 +1,104 @@
+"""The jobs that this gateway runs, and its hold on them."""
+
+import logging
+from contextlib import suppress
+from threading import Lock
+
+from mgtscore.errors import MgtscoreError
+from mgtscore.handover import ahead
+from mgtscore_gateway.jobs.dispatcher import Dispatcher
+from mgtscore_gateway.jobs.folder import STORE_THREADS, JobFolder
+from mgtscore_gateway.jobs.lease import Leases
+from mgtscore_gateway.jobs.run import Run
+from mgtscore_gateway.jobs.workers import Workers
+
+log = logging.getLogger(__name__)
+
+_LOCKS = 64
+
+
+class Runner:
+    def __init__(self, workers: Workers, max_upload_bytes: int) -> None:
+        self.workers = workers
+        self._max_upload_bytes = max_upload_bytes
+        self._dispatcher = Dispatcher(workers)
+        self.pump = self._dispatcher.pump
+        self._leases = Leases()
+        self._runs: dict[str, Run] = {}
+        self._locks = [Lock() for _ in range(_LOCKS)]
+        self.is_closed = False
+
+    def lock(self, job_id: str) -> Lock:
+        """Held while a job is made, taken, cancelled or deleted."""
+        return self._locks[hash(job_id) % _LOCKS]
+
+    def run_of(self, job_id: str) -> Run | None:
+        """Only while it knows more than the store does."""
+        run = self._runs.get(job_id)
+        return run if run and not run.is_settled else None
+
+    def take(self, folder: JobFolder) -> Run | None:
+        """Run an unfinished job, unless another gateway does. The caller holds its lock."""
+        if (run := self.run_of(folder.id)) and not run.ending:
+            return run
+        ending, progress = folder.ending(), folder.progress()
+        can_score = not self.workers.state().waiting
+        if self.is_closed or (ending and not ending.is_resumable):
+            return None
+        if not self._leases.is_free(folder.id, progress, can_score=can_score):
+            return None
+        run = Run(folder, self.workers, self._leases.own, self._max_upload_bytes)
+        run.beat()
+        if ending:
+            folder.forget_failure()
+        if progress:
+            log.info("Resuming job %s.", folder.id)
+        self.drop(folder.id)
+        self._runs[folder.id] = run
+        self._dispatcher.add(run)
+        self.pump()
+        return run
+
+    def drop(self, job_id: str) -> None:
+        self._leases.forget(job_id)
+        if run := self._runs.pop(job_id, None):
+            run.stop()
+            self._dispatcher.remove(run)
+
+    def tend(self) -> None:
+        """Show the other gateways that the runs live, and hear what those have done to them."""
+        for _ in ahead(self._tend, list(self._runs.values()), STORE_THREADS):
+            pass
+        self.pump()
+
+    def close(self) -> None:
+        self.is_closed = True
+        for run in list(self._runs.values()):
+            run.stop(release=True)
+
+    def _tend(self, run: Run) -> None:
+        # A store that fails here fails the run's next shard too, and that tells the cause.
+        with self.lock(run.folder.id), suppress(MgtscoreError, FileNotFoundError):
+            if self._runs.get(run.folder.id) is not run:
+                return
+            if run.is_settled or not self._still_holds(run):
+                self.drop(run.folder.id)
+            elif run.ending:
+                run.settle(run.ending)
+            else:
+                run.look_for_uploads()
+                run.beat()
+
+    def _still_holds(self, run: Run) -> bool:
+        folder = run.folder
+        if not folder.is_current():
+            folder.discard()
+            return False
+        ending, progress = folder.ending(), folder.progress()
+        if ending and not ending.is_resumable:
+            return False
+        if progress and progress.holder not in (None, self._leases.own):
+            return False
+        if ending and not run.is_over:  # Left by a gateway that ran the job at the same time.
+            folder.forget_failure()
+        return True

@@ -1,0 +1,175 @@
+"""Keeps a Ray cluster's actors as its nodes call for, while both come and go."""
+
+import hashlib
+import logging
+import os
+import time
+from pathlib import Path
+from threading import Event, Thread
+
+import ray
+
+from mgtscore import __version__
+from mgtscore.errors import InputError, MgtscoreError, unexpected
+from mgtscore.records import ModelInfo
+from mgtscore_gateway.jobs.workers import WorkersState
+from mgtscore_gateway.pool.member import SHARDS_PER_PREPARER, Member
+from mgtscore_gateway.pool.plan import Slot, plan_slots
+from mgtscore_gateway.pool.pool import PRIVATE, ClusterOptions
+from mgtscore_gateway.pool.ray_cluster import require_listener
+from mgtscore_workers.detectors.judge import Judge
+from mgtscore_workers.detectors.judge_loading import warn_of_weak_promises
+from mgtscore_workers.scorer import Setup
+from mgtscore_workers.stalls import step
+
+log = logging.getLogger(__name__)
+
+_ROUND_SECONDS = 0.25
+_ROUND_WHILE_WAITING_SECONDS = 0.05
+_SURVEY_SECONDS = 1
+_PLACEMENT_SECONDS = 30
+_MOST_DEATHS_WHILE_LOADING = 5
+
+
+class Fleet:
+    def __init__(self, setup: Setup, cluster: ClusterOptions) -> None:
+        self.agreed: tuple[ModelInfo, Judge] | None = None
+        self.members: list[Member] = []
+        """Those that answer."""
+        self.state = WorkersState(waiting="The workers are starting.")
+        self._setup = setup
+        self._cluster = cluster
+        self._name = _shared_name(setup)
+        self._slots: dict[Slot, Member] = {}
+        self._placed_at = time.monotonic()
+        self._deaths_while_loading = 0
+        self._reported = ""
+        self._closing = Event()
+        context = ray.get_runtime_context()
+        self._own_node = context.get_node_id()
+        if cluster.ray_address == PRIVATE:
+            self._require_room()
+        self._keeper = Thread(target=self._keep, daemon=True)
+        self._keeper.start()
+        Thread(target=self._watch_head, args=(context.gcs_address,), daemon=True).start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._keeper.join()
+
+    def _keep(self) -> None:
+        surveyed_at = 0.0
+        try:
+            while not self._closing.is_set():
+                with step():
+                    if time.monotonic() - surveyed_at >= _SURVEY_SECONDS:
+                        self._fill(self._plan())
+                        surveyed_at = time.monotonic()
+                    self._check()
+                is_waiting = self.state.waiting and not self.state.is_stuck
+                self._closing.wait(_ROUND_WHILE_WAITING_SECONDS if is_waiting else _ROUND_SECONDS)
+        except Exception as error:
+            self._abandon(str(unexpected(error)))
+
+    def _watch_head(self, address: str) -> None:
+        """Without its head, Ray would block every call for a minute."""
+        while not self._closing.wait(_SURVEY_SECONDS):
+            try:
+                require_listener(address)
+            except MgtscoreError:
+                self._abandon("Ray's head is gone.")
+
+    def _abandon(self, cause: str) -> None:
+        """A process can't leave a broken Ray. Its supervisor starts another."""
+        if not self._closing.is_set():
+            log.warning("%s Starting the workers again.", cause)
+            time.sleep(_ROUND_SECONDS)  # For that line to reach the supervisor.
+            os._exit(1)
+
+    def _plan(self) -> list[Slot]:
+        nodes = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
+        if self._own_node not in nodes:
+            self._abandon("The gateway's own Ray node is gone.")
+        cluster = self._cluster
+        return plan_slots(nodes, self._device_kind(), cluster.encoders, cluster.preparers)
+
+    def _device_kind(self) -> str:
+        """Once a model is agreed it stays on its kind of device, whose scores are its own."""
+        if self.agreed:
+            return "cuda" if "cuda" in self.agreed[0].engine else "cpu"
+        return self._cluster.device
+
+    def _require_room(self) -> None:
+        """A private Ray will get no more nodes."""
+        found = sum(slot.device is not None for slot in self._plan())
+        if not found:
+            raise InputError("This machine has no GPU that torch can use.", "Drop --device.")
+        if found < (self._cluster.encoders or 0):
+            raise InputError(f"This machine has room for {found} encoders.", "Lower --encoders.")
+
+    def _fill(self, plan: list[Slot]) -> None:
+        for slot, member in list(self._slots.items()):
+            if slot not in plan or member.is_lost:
+                member.dismiss()
+                del self._slots[slot]
+        for slot in plan:
+            if slot not in self._slots:
+                name = hashlib.sha256(f"{self._name} {slot}".encode()).hexdigest()[:24]
+                self._slots[slot] = Member(slot, self._setup, name)
+
+    def _check(self) -> None:
+        for member in [each for each in self._slots.values() if not each.is_lost]:
+            member.check(self.agreed and self.agreed[0])
+            if member.is_lost:
+                self._deaths_while_loading += member.is_placed and not member.loaded
+            elif member.loaded and not self.agreed:
+                self.agreed = member.loaded
+                warn_of_weak_promises(member.loaded[1], member.loaded[0])
+            elif (
+                member.loaded and self.agreed and member.loaded[0].version != self.agreed[0].version
+            ):
+                member.dismiss()  # It chose another precision, and its successor will be told.
+        self.members = [member for member in self._slots.values() if member.answers]
+        self.state = self._describe()
+
+    def _describe(self) -> WorkersState:
+        failure = next((m.failure for m in self._slots.values() if m.failure), None)
+        for is_encoder in True, False:
+            own = [m for m in self._slots.values() if (m.slot.device is not None) == is_encoder]
+            if not any(member in self.members for member in own):
+                return self._why_waiting(own, is_encoder)
+        self._placed_at, self._deaths_while_loading = time.monotonic(), 0
+        if failure and str(failure) != self._reported:
+            self._reported = str(failure)
+            log.warning("%s The other workers go on without it.", failure)
+        preparers = sum(member.slot.device is None for member in self.members)
+        return WorkersState(capacity=SHARDS_PER_PREPARER * preparers)
+
+    def _why_waiting(self, members: list[Member], are_encoders: bool) -> WorkersState:
+        def stuck(reason: str) -> WorkersState:
+            return WorkersState(waiting=reason, is_stuck=True)
+
+        role = "an encoder" if are_encoders else "a preparer"
+        resource = "a GPU" if are_encoders and self._device_kind() == "cuda" else "a CPU"
+        placed = [member for member in members if member.is_placed]
+        if placed or not members:
+            self._placed_at = time.monotonic()
+        if not members:
+            return stuck(f"No node of the Ray cluster has {resource} for {role}. Add one.")
+        if placed and all(member.failure for member in placed):
+            failure = placed[0].failure
+            return WorkersState(waiting=str(failure), is_stuck=True, failure=failure)
+        if time.monotonic() - self._placed_at >= _PLACEMENT_SECONDS:
+            return stuck(f"No node has {resource} free for {role}. Add one, or stop other work.")
+        if self._deaths_while_loading >= _MOST_DEATHS_WHILE_LOADING:
+            return stuck("The workers die while they load the model. They may lack memory.")
+        if any(member.loaded for member in placed):
+            return WorkersState(waiting="The workers don't answer.")
+        return WorkersState(waiting="The workers are starting.")
+
+
+def _shared_name(setup: Setup) -> str:
+    """Equal for gateways that would load the same model in the same way."""
+    folder = Path(setup.options.model)
+    files = sorted(folder.iterdir()) if folder.is_absolute() and folder.is_dir() else []
+    return repr([__version__, setup, [file.stat().st_mtime_ns for file in files if file.is_file()]])

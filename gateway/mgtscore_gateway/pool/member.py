@@ -1,0 +1,131 @@
+"""One actor as its gateway sees it: placed, loaded, answering, or lost."""
+
+import logging
+import time
+from contextlib import suppress
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from mgtscore.errors import MgtscoreError, first_line
+from mgtscore.records import ModelInfo
+from mgtscore_gateway.pool.plan import Slot
+from mgtscore_gateway.pool.ray_cluster import INLINE_ARGUMENTS
+from mgtscore_workers.actors import EncoderActor, PreparerActor
+from mgtscore_workers.child import CrashError, as_crash
+from mgtscore_workers.detectors.judge import Judge
+from mgtscore_workers.scorer import Setup
+from mgtscore_workers.stalls import STEP_PATIENCE
+
+log = logging.getLogger(__name__)
+
+SHARDS_PER_PREPARER = 4
+
+_PULSE_SECONDS = 0.5
+_LATE_SECONDS = 10
+_RELOAD_SECONDS = 3
+# Calls mostly wait, so an actor takes as many as its gateways can have open.
+_CALLS_PER_ACTOR = 1000
+# Ray takes a group's threads in turn, and each keeps the memory of its largest call.
+_GROUPS: dict[str, Any] = {
+    "concurrency_groups": {"shards": SHARDS_PER_PREPARER, "reads": 2, "control": 2}
+}
+_ENCODER, _PREPARER = map(ray.remote(**_GROUPS), (EncoderActor, PreparerActor))
+
+
+class Member:
+    def __init__(self, slot: Slot, setup: Setup, name: str) -> None:
+        """Gateways that give an actor the same name share it."""
+        self.slot = slot
+        self.loaded: tuple[ModelInfo, Judge] | None = None
+        self.failure: MgtscoreError | None = None
+        self.is_placed = self.is_lost = False
+        self.open_calls = 0
+        self._stall_seconds = setup.stall_seconds
+        actor: Any = _ENCODER if slot.device else _PREPARER
+        self.handle = actor.options(
+            name=name,
+            namespace="mgtscore",
+            get_if_exists=True,
+            num_cpus=slot.cpus,
+            num_gpus=int(slot.device is not None and slot.device.kind == "cuda"),
+            scheduling_strategy=NodeAffinitySchedulingStrategy(slot.node, soft=False),
+            runtime_env={"env_vars": INLINE_ARGUMENTS},
+            max_concurrency=_CALLS_PER_ACTOR,
+        ).remote(setup, *filter(None, [slot.device]))
+        self._pulse: Any = None
+        self._loading: Any = None
+        self._asked_at = self._load_at = 0.0
+
+    @property
+    def silence(self) -> float:
+        return time.monotonic() - self._asked_at if self._pulse else 0
+
+    @property
+    def answers(self) -> bool:
+        return bool(self.loaded) and not self.is_lost and self.silence < _LATE_SECONDS
+
+    def call(self, method: str, *arguments: object, group: str | None = None) -> Any:
+        remote = getattr(self.handle, method)
+        return (remote.options(concurrency_group=group) if group else remote).remote(*arguments)
+
+    def check(self, agreed: ModelInfo | None) -> None:
+        """Take it one step further, without waiting for anything."""
+        try:
+            self._feel_pulse()
+            if self.is_placed and not self.loaded and (agreed or self.slot.device):
+                self._load(agreed)
+        except CrashError as error:
+            if self.is_placed:
+                role = "An encoder" if self.slot.device else "A preparer"
+                log.warning("%s is lost, and will be replaced. %s", role, error.cause)
+            self.dismiss()
+
+    def dismiss(self) -> None:
+        self.is_lost = True
+        with suppress(RayError):
+            ray.kill(self.handle)
+
+    def _feel_pulse(self) -> None:
+        longest = STEP_PATIENCE * self._stall_seconds
+        if self._pulse and is_done(self._pulse):
+            longest_step, self._pulse, self.is_placed = result_of(self._pulse), None, True
+            if longest_step > longest:
+                raise CrashError(f"One step of its work has taken {longest_step:.0f} s.")
+        if self.silence > (self._stall_seconds if self.loaded else max(longest, 60)):
+            raise CrashError(f"It hasn't answered for {self.silence:.0f} s.")
+        if not self._pulse and time.monotonic() - self._asked_at >= _PULSE_SECONDS:
+            self._pulse, self._asked_at = self.call("pulse", group="control"), time.monotonic()
+
+    def _load(self, agreed: ModelInfo | None) -> None:
+        """After a failure it tries again, as the cause may be mended."""
+        if self._loading is None:
+            if time.monotonic() >= self._load_at:
+                self._loading = self.call("load", agreed)
+        elif is_done(self._loading):
+            loading, self._loading = self._loading, None
+            try:
+                self.loaded, self.failure = result_of(loading), None
+            except MgtscoreError as error:
+                if isinstance(error, CrashError) and not isinstance(error.__cause__, RayTaskError):
+                    raise
+                self.failure = MgtscoreError(error.cause) if type(error) is CrashError else error
+                self._load_at = time.monotonic() + _RELOAD_SECONDS
+
+
+def is_done(reply: Any, seconds: float = 0) -> bool:
+    return bool(ray.wait([reply], timeout=seconds)[0])
+
+
+def result_of(reply: Any) -> Any:
+    try:
+        return ray.get(reply)
+    except RayError as error:
+        cause: Any = error
+        while isinstance(cause, RayTaskError):
+            cause = cause.cause
+        if isinstance(cause, RayError):
+            raise CrashError(f"{first_line(cause)}.") from cause
+        raise as_crash(cause) from error
