@@ -36,4 +36,5 @@ proto: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[train,dev]'
+	scripts/get-s3-server .venv
 	@touch $@

@@ -4,16 +4,21 @@ import csv
 import os
 import secrets
 import signal
+import socket
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
 
+import grpc
 import psutil
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 MGTSCORE = str(Path(sys.executable).with_name("mgtscore"))
+FAULTS = str(Path(__file__).with_name("faults"))
 
 
 class Shell:
@@ -23,13 +28,13 @@ class Shell:
         self._mark = secrets.token_hex(8)
         self.environment = os.environ | {"TEST_MARK": self._mark} | environment
 
-    def start(self, *arguments, program=MGTSCORE, cwd=None):
+    def start(self, *arguments, program=MGTSCORE, cwd=None, stderr=subprocess.PIPE):
         return subprocess.Popen(
             [program, *map(str, arguments)],
             env=self.environment,
             cwd=cwd,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             text=True,
             start_new_session=True,
         )
@@ -43,14 +48,17 @@ class Shell:
 
     @contextmanager
     def serving(self, *arguments):
-        process = self.start("serve", "--port=0", *arguments)
-        try:
-            process.address = process.stdout.readline().strip()
-            assert process.address, process.stderr.read()
-            yield process
-        finally:
-            press_ctrl_c(process)
-            process.communicate(timeout=60)
+        with tempfile.NamedTemporaryFile() as log:
+            process = self.start("serve", "--port=0", *arguments, stderr=log)
+            process.log = Path(log.name).read_text
+            try:
+                process.address = process.stdout.readline().strip()
+                assert process.address, process.log()
+                yield process
+            finally:
+                press_ctrl_c(process)
+                process.communicate(timeout=60)
+                print(process.log())
 
     def processes(self):
         found = set()
@@ -59,6 +67,14 @@ class Shell:
                 if process.environ().get("TEST_MARK") == self._mark:
                     found |= {process, *process.children(recursive=True)}
         return list(found)
+
+    def named(self, name):
+        found = []
+        for process in self.processes():
+            with suppress(psutil.Error):
+                if name in " ".join(process.cmdline()[:1]) and process.status() != "zombie":
+                    found.append(process)
+        return sorted(found, key=lambda process: process.pid)
 
     def listeners(self):
         """The address of each listening socket, an IPv4 one however it is written."""
@@ -89,3 +105,24 @@ def write_csv(path, rows):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [each.getsockname()[1] for each in sockets]
+
+
+def health(address, service, channel=grpc.insecure_channel):
+    with channel(address) as connection, suppress(grpc.RpcError):
+        request = health_pb2.HealthCheckRequest(service=service and f"mgtscore.v1.{service}")
+        return health_pb2_grpc.HealthStub(connection).Check(request, 10).status == 1
+    return None
+
+
+def authorised(address):
+    """The metadata with which a user calls their own server on loopback."""
+    token = Path(os.environ["MGTSCORE_HOME"], "tokens", address.rpartition(":")[2]).read_text()
+    return [("authorization", f"Bearer {token}")]

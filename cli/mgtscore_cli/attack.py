@@ -44,7 +44,7 @@ def attack(files: tuple[str, ...], output: str, **options: Any) -> None:
     """
     from mgtscore.corpus import check_output, write_table
     from mgtscore.installation import require_cluster_extra
-    from mgtscore.report.meter import Meter
+    from mgtscore.meter import Meter
     from mgtscore_cli.inputs import open_corpus
 
     corpus = open_corpus(files, options)

@@ -17,7 +17,7 @@ from mgtscore.corpus.numbering import numbered
 from mgtscore.corpus.parts import Part, plan_parts
 from mgtscore.corpus.reading import Reading
 from mgtscore.errors import InputError
-from mgtscore.report.meter import Meter
+from mgtscore.meter import Meter
 from mgtscore_cli.backend import Backend
 from mgtscore_cli.progress import follow
 

@@ -11,9 +11,9 @@ from rich.live import Live
 
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
+from mgtscore.meter import Meter
 from mgtscore.rates import percent
 from mgtscore.records import JobStatus, ModelInfo
-from mgtscore.report.meter import Meter
 
 log = logging.getLogger(__name__)
 

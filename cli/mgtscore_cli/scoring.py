@@ -11,8 +11,8 @@ from mgtscore.corpus import Corpus, write_batches
 from mgtscore.corpus.files import InputFile
 from mgtscore.corpus.output_folder import OutputFolder, result_name
 from mgtscore.errors import InputError, MgtscoreError
+from mgtscore.meter import Meter
 from mgtscore.records import JobStatus, Tally
-from mgtscore.report.meter import Meter
 from mgtscore_cli.backend import Backend, digest, resumed_job
 from mgtscore_cli.progress import Pace, follow, summarise, uploading
 

@@ -4,6 +4,8 @@ import logging
 import traceback
 from typing import ClassVar
 
+_TEXTLESS = AttributeError, ImportError, MemoryError, NameError, OSError, RuntimeError, TypeError
+
 
 class MgtscoreError(Exception):
     """The base of every error that mgtscore raises on purpose."""
@@ -94,7 +96,7 @@ def first_line(error: BaseException) -> str:
 
 def unexpected(error: BaseException) -> MgtscoreError:
     """Logs where an unforeseen error arose. Its message stays out if it could quote a text."""
-    is_textless = isinstance(error, ImportError | MemoryError | OSError | RuntimeError)
+    is_textless = isinstance(error, _TEXTLESS)
     cause = f"Unexpected {type(error).__name__}{f': {first_line(error)}' * is_textless}."
     frames = "".join(traceback.format_tb(error.__traceback__))
     logging.getLogger(__name__).error("%s\n%s", cause, frames.rstrip())

@@ -1,7 +1,7 @@
 import pytest
 
 import mgtscore
-from commands import Shell
+from commands import FAULTS, Shell
 
 
 @pytest.fixture(scope="module")
@@ -14,10 +14,12 @@ def server(model, data_root, tmp_path_factory):
     """A real gateway with its Ray and its Redis, and two actors of each kind if there are cores."""
     from mgtscore_workers.engines.devices import core_count
 
-    shell = Shell(MGTSCORE_HOME=str(tmp_path_factory.mktemp("home")))
+    home = str(tmp_path_factory.mktemp("home"))
+    shell = Shell(MGTSCORE_HOME=home, PYTHONPATH=FAULTS)
     actors = f"--encoders={min(2, core_count())}", "--preparers=2"
     options = f"--model={model}", "--precision=fp32", f"--data-root={data_root}"
-    with shell.serving(*options, *actors) as process:
+    with shell.serving(*options, *actors) as process, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MGTSCORE_HOME", home)  # Where the clients find its token.
         process.shell = shell
         yield process
     assert process.returncode == 0

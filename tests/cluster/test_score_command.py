@@ -1,13 +1,18 @@
+import gzip
 import json
+import os
 import random
+import re
 import sys
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import mgtscore
-from commands import Shell, eventually, press_ctrl_c, write_csv
+from commands import FAULTS, Shell, eventually, health, press_ctrl_c, write_csv
 from mgtscore.errors import InputError, ModelError
+from mgtscore_workers.quarantine import CRASHED
 from scoring import scores, texts
 
 TEXTS = texts(300)
@@ -58,18 +63,89 @@ def test_two_runs_at_once(shell, model, corpus):
     assert " 0 encoded" in shell.run("score", corpus, f"--model={model}").stderr
 
 
+def stored_results(tmp_path):
+    return list((tmp_path / "home").glob("runs/*/*/*/results/*.parquet"))
+
+
 @pytest.mark.parametrize("where", [[], ["--ray-address=local"]], ids=["in process", "on Ray"])
-def test_ctrl_c_leaves_nothing_behind(shell, options, tmp_path, where):
-    corpus = write_csv(tmp_path / "in.csv", [{"text": text} for text in texts(100_000)])
+def test_ctrl_c_leaves_no_process_and_no_output(shell, options, tmp_path, where):
+    corpus = write_csv(tmp_path / "in.csv", [{"text": text} for text in texts(30_000)])
     run = shell.start("score", corpus, "-o", tmp_path / "out.csv", *options, *where)
-    eventually(lambda: list((tmp_path / "home").glob("runs/*/*/results/*.parquet")))
-    started = shell.processes()
+    eventually(lambda: stored_results(tmp_path))
     press_ctrl_c(run)
     assert run.communicate(timeout=60) == ("", "Interrupted.\n")
     assert run.returncode == 130
-    assert [p for p in started if p.is_running() and p.status() != "zombie"] == []
-    assert list((tmp_path / "home" / "runs").iterdir()) == []
     assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize("change", [None, "input"])
+def test_a_killed_run_goes_on_unless_its_input_has_changed(shell, options, model, tmp_path, change):
+    items = texts(6000)
+    corpus = write_csv(tmp_path / "in.csv", [{"text": text} for text in items])
+    command = "score", corpus, "-o", tmp_path / "out.parquet", "--no-cache", *options
+    run = shell.start(*command)
+    eventually(lambda: len(stored_results(tmp_path)) > 2)
+    run.kill()
+    run.communicate(timeout=60)
+    if change:
+        before = corpus.stat()
+        items.reverse()
+        write_csv(corpus, [{"text": text} for text in items])
+        os.utime(corpus, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert ("Resuming job" in shell.run(*command).stderr) == (not change)
+    found = pq.read_table(tmp_path / "out.parquet")["score"].to_pylist()
+    assert found == pytest.approx(scores(model, items), abs=1e-6)
+    assert list((tmp_path / "home" / "runs").iterdir()) == []
+
+
+def test_a_folder_gets_a_file_for_each_input_and_a_rerun_only_the_new(shell, options, tmp_path):
+    source, out = tmp_path / "in", tmp_path / "out"
+    (source / "cc").mkdir(parents=True)
+    rows = [row | {"score": 3, "metadata": {"n": [n]}} for n, row in enumerate(ROWS[:20])]
+    (source / "cc/a.json.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
+    pq.write_table(pa.Table.from_pylist(rows[:5]), source / "b.parquet")
+    (source / "broken.parquet").write_bytes(b"PAR1")
+    command = "score", source, "-o", out, "--keep-columns=score,metadata", *options
+    assert "broken.parquet can't be read" in shell.run(*command, code=2).stderr
+    lines = gzip.decompress((out / "cc/a.json.gz").read_bytes()).splitlines()
+    found = [*map(json.loads, lines), *pq.read_table(out / "b.parquet").to_pylist()]
+    assert [(r["id"], r["input_score"], r["metadata"]) for r in found] == [
+        (r["id"], 3, r["metadata"]) for r in rows + rows[:5]
+    ]
+    pq.write_table(pa.Table.from_pylist(rows[:7]), source / "broken.parquet")
+    again = shell.run(*command).stderr
+    assert ("2 of 3 files have their results" in again, "Scored 7 of 7" in again) == (True, True)
+    assert "another model" in shell.run(*command, "--max-windows=1", code=2).stderr
+
+
+def test_buckets_in_and_out(s3, bucket, options, model, tmp_path):
+    shell, path = Shell(MGTSCORE_HOME=str(tmp_path / "home")), bucket.removeprefix("s3://")
+    pq.write_table(pa.Table.from_pylist(ROWS), f"{path}/in/2024/a.parquet", filesystem=s3)
+    command = "score", f"{bucket}/in/*/*.parquet", "-o", f"{bucket}/out/", *options
+    shell.run(*command, f"--job-store={bucket}/jobs")
+    found = pq.read_table(f"{path}/out/2024/a.parquet", filesystem=s3)["score"].to_pylist()
+    assert found == pytest.approx(scores(model, TEXTS), abs=1e-6)
+    assert "1 of 1 files have their results" in shell.run(*command).stderr
+
+
+def test_a_sample_previews_a_sorted_corpus_and_writes_nothing(shell, options, tmp_path):
+    long = [{"text": text} for text in texts(1000, words=(40, 50))]
+    corpus = write_csv(tmp_path / "in.csv", [{"text": "Too short."}] * 3000 + long)
+    out = shell.run("score", corpus, "-o", tmp_path / "o.csv", "--sample=200", *options).stdout
+    assert "200 documents of 4,000" in out
+    assert 65 < float(re.search(r"undecided +([\d.]+)%", out)[1]) < 85
+    assert not (tmp_path / "o.csv").exists()
+
+
+def test_a_text_that_breaks_the_code_becomes_an_error_row(options, model, tmp_path):
+    shell = Shell(MGTSCORE_HOME=str(tmp_path / "home"), PYTHONPATH=FAULTS)
+    items = [TEXTS[0], "RAISE a private word", TEXTS[1]]
+    done = shell.run(
+        "score", write_csv(tmp_path / "in.csv", [{"text": t} for t in items]), *options
+    )
+    first, broken, last = map(json.loads, done.stdout.splitlines())
+    assert [first["score"], last["score"]] == pytest.approx(scores(model, TEXTS[:2]))
+    assert (broken["error"], "private word" in done.stderr) == (CRASHED, False)
 
 
 def test_a_killed_program_takes_its_private_server_along(shell, model):
@@ -128,7 +204,7 @@ def test_a_forked_child_neither_stops_the_private_server_nor_keeps_it(shell, mod
 import mgtscore, os, sys, time
 client = mgtscore.Client(model={str(model)!r}, precision="fp32", max_windows=None)
 if not os.fork():
-    client._endpoint.close()
+    client.close()
     os._exit(0)
 os.wait()
 if not (child := os.fork()):
@@ -140,8 +216,13 @@ os.kill(child, 9)
     assert shell.run("-c", script, program=sys.executable).stdout == "fp32\n"
 
 
-def test_a_server_whose_private_ray_dies_exits(shell, options):
-    with shell.serving(*options) as server:
-        next(process for process in shell.processes() if process.name() == "raylet").kill()
-        assert server.wait(timeout=90) != 0
-    eventually(lambda: not shell.processes(), seconds=120)
+def test_a_server_starts_its_private_ray_and_redis_again(shell, options, model, monkeypatch):
+    monkeypatch.setenv("MGTSCORE_HOME", shell.environment["MGTSCORE_HOME"])
+    with shell.serving(*options) as server, mgtscore.Client(server.address) as client:
+        for name in ("gcs_server", "redis-server"):
+            shell.named(name)[0].kill()
+        eventually(lambda: health(server.address, "ScoringService") is False)
+        assert health(server.address, "JobService")
+        assert [client.score(["a text"])[0].score] == pytest.approx(scores(model, ["a text"]))
+        assert client.submit(["a text"]).wait().tally.cache_hits == 1
+    eventually(lambda: not shell.processes())

@@ -78,7 +78,7 @@ def test_online_results_equal_a_jobs_in_every_column(client):
 
 
 def test_more_than_a_message_holds_is_cut_and_kept_in_order(client, expected):
-    padded = [text + " " * 500_000 for text in TEXTS]
+    padded = [text + " " * 900_000 for text in TEXTS]
     assert sum(map(len, padded)) > limits.MAX_MESSAGE_BYTES
     assert [result.score for result in client.score(padded)] == expected
     assert [result.score for result in client.stream(iter(padded))] == expected

@@ -1,186 +1,171 @@
 import json
-from contextlib import closing
-from threading import Event
+from datetime import timedelta
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-import tiny_models
-from commands import eventually
-from mgtscore.corpus import documents
-from mgtscore.errors import InputError, JobError, NotFoundError
+from commands import eventually, write_csv
+from jobs import Gated, ended, gateway, results, send, stored_files, submit
+from mgtscore.corpus import Corpus, parts
+from mgtscore.errors import InputError, JobError, LimitError, NotFoundError
 from mgtscore.records import JobState
-from mgtscore_gateway.jobs.manager import Jobs
+from mgtscore_gateway.jobs import manager
+from mgtscore_gateway.jobs.manager import LOCAL_OWNER, Request
 from mgtscore_gateway.jobs.results import result_batches
-from mgtscore_workers.detectors.thresholds import (
-    THRESHOLDS_FILE,
-    Tail,
-    Thresholds,
-    write_thresholds,
-)
-from mgtscore_workers.store import Store
-from scoring import local_pool, scores, texts
+from mgtscore_gateway.jobs.uploads import Upload
+from scoring import scores, texts
 
 TEXTS = texts(1500)
 
 
-class Gated:
-    """A real pool that holds back every shard after its first two."""
-
-    def __init__(self, pool):
-        self.model, self.end, self.capacity = pool.model, pool.end, pool.capacity
-        self.pool, self.open, self.asked = pool, Event(), []
-
-    def score_shard(self, shard):
-        self.asked.append(shard.input)
-        if len(self.asked) > 2:
-            self.open.wait()
-        return self.pool.score_shard(shard)
+@pytest.fixture(scope="module")
+def expected(model):
+    return scores(model, TEXTS)
 
 
-@pytest.fixture
-def store(tmp_path):
-    return Store(str(tmp_path / "jobs"))
-
-
-@pytest.fixture
-def pool(model):
-    with local_pool(model) as pool:
-        yield pool
-
-
-@pytest.fixture
-def halfway(store, pool):
-    gated = Gated(pool)
-    with closing(Jobs(store, gated)) as jobs:
-        job = jobs.submit(documents(TEXTS), "texts")
-        eventually(lambda: len(gated.asked) == 2 + pool.capacity)
-        yield jobs, job.id, gated
-    gated.open.set()
-
-
-def ended(jobs, job_id):
-    return list(jobs.watch(job_id))[-1]
-
-
-def results(jobs, job_id):
-    return pa.Table.from_batches(result_batches(jobs.folder(job_id)))
-
-
-def test_equal_inputs_are_encoded_once_without_redis(store, pool, model):
-    with closing(Jobs(store, pool)) as jobs:
-        status = ended(jobs, jobs.submit(documents(TEXTS * 2), "texts").id)
-        table = results(jobs, status.id)
+def test_equal_inputs_are_encoded_once_without_redis(any_store, pool, expected):
+    with gateway(any_store, pool) as jobs:
+        status = ended(jobs, job := submit(jobs, TEXTS * 2))
+    table = results(job)
     assert (status.tally.encoded, status.tally.duplicates) == (1500, 1500)
     assert table["id"].to_pylist() == [str(row) for row in range(3000)]
-    assert table["score"].to_pylist() == pytest.approx(scores(model, TEXTS) * 2, abs=1e-6)
+    assert table["score"].to_pylist() == pytest.approx(expected * 2, abs=1e-6)
     recorded = json.loads(table.schema.metadata[b"mgtscore"])["model"]
     assert recorded == vars(pool.model()) | {"languages": []}
-    assert store.names(f"{status.id}/input") == []
+    assert not [path for path in stored_files(any_store) if "/input/" in path]
 
 
-def test_only_so_many_shards_are_in_flight(halfway, pool):
-    jobs, job_id, gated = halfway
-    assert jobs.folder(job_id).manifest().shards > len(gated.asked) == 2 + pool.capacity
-    with pytest.raises(JobError, match="still running"):
-        results(jobs, job_id)
+def test_the_workers_read_files_row_groups_and_lines(store, pool, tmp_path, expected, monkeypatch):
+    monkeypatch.setattr(manager, "plan_parts", lambda files: parts.plan_parts(files, 20_000))
+    (folder := tmp_path / "in").mkdir()
+    rows = [{"text": text} for text in TEXTS]
+    write_csv(folder / "a.csv", rows[:500])
+    (folder / "b.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows[500:1000]))
+    (folder / "c.jsonl").touch()
+    pq.write_table(pa.Table.from_pylist(rows[1000:]), folder / "d.parquet", row_group_size=50)
+    with gateway(store, pool) as jobs:
+        ended(jobs, job := jobs.submit(Request(), Corpus([folder])))
+    assert len(job.plan().parts) > 6
+    assert results(job)["id"].to_pylist() == [str(row) for row in range(1500)]
+    assert results(job)["score"].to_pylist() == pytest.approx(expected, abs=1e-6)
+    assert [rows for _, rows in job.index().files] == [500, 500, 0, 500]
+    for start in (1, 499, 1000, 1500):
+        assert pa.Table.from_batches(result_batches(job, start)) == results(job)[start:]
 
 
-def test_the_next_gateway_finishes_a_job_without_repeating_it(halfway, store, pool, model):
-    jobs, job_id, _ = halfway
-    jobs.close()
-    again = Gated(pool)
-    again.open.set()
-    with closing(Jobs(store, again)) as successor:
-        successor.resume()
-        assert ended(successor, job_id).tally.documents == len(TEXTS)
-        found = results(successor, job_id)["score"].to_pylist()
-    assert found == pytest.approx(scores(model, TEXTS), abs=1e-6)
-    assert len(again.asked) == successor.folder(job_id).manifest().shards - 2
+def test_reading_keeps_only_a_little_ahead_of_scoring(store, pool, tmp_path):
+    file = write_csv(tmp_path / "in.csv", [{"text": text} for text in TEXTS * 10])
+    with gateway(store, gated := Gated(pool)) as jobs:
+        job = jobs.submit(Request(), Corpus([file]))
+        gated.await_halt()
+        status = jobs.status(job)
+        assert 0 < status.tally.documents < status.rows_read < 4000
+        with pytest.raises(JobError, match="still running"):
+            results(job)
+    gated.let_go()
 
 
-def test_a_job_never_mixes_two_models_and_goes_on_with_its_own(halfway, store, pool, model):
-    jobs, job_id, _ = halfway
-    jobs.close()
-    with local_pool(model, preprocess="none") as other, closing(Jobs(store, other)) as successor:
-        successor.resume()
-        assert "have changed since the job began" in ended(successor, job_id).error
-    with closing(Jobs(store, pool)) as mended:
-        mended.resume()
-        status = ended(mended, job_id)
-    assert (status.state, status.error, status.tally.documents) == ("succeeded", "", len(TEXTS))
+def test_a_file_that_changes_under_its_job_fails_it(store, pool, tmp_path):
+    file = write_csv(tmp_path / "in.csv", [{"text": text} for text in TEXTS * 3])
+    with gateway(store, gated := Gated(pool)) as jobs:
+        job = jobs.submit(Request(), Corpus([file]))
+        gated.await_halt()
+        with file.open("a") as more:
+            more.write("another row\n")
+        gated.open.set()
+        assert "has changed since it was listed" in ended(jobs, job).error
 
 
-def test_a_resumed_job_keeps_its_rate_and_refuses_other_thresholds(store, tmp_path):
-    def calibrate(count):
-        write_thresholds(model / THRESHOLDS_FILE, Thresholds(Tail.of(scores(model, TEXTS[:count]))))
-
-    model = tiny_models.save(tmp_path / "model")
-    calibrate(200)
-    with local_pool(model, fpr=0.4) as pool:
-        gated, began_with = Gated(pool), pool.model()
-        with closing(Jobs(store, gated)) as jobs:
-            job = jobs.submit(documents(TEXTS), "texts")
-            eventually(lambda: len(gated.asked) == 2 + pool.capacity)
-    gated.open.set()
-    calibrate(150)
-    with local_pool(model, fpr=0.4) as pool, closing(Jobs(store, pool)) as jobs:
-        jobs.resume()
-        assert "thresholds or settings have changed" in ended(jobs, job.id).error
-    calibrate(200)
-    with local_pool(model, fpr=0.02) as pool, closing(Jobs(store, pool)) as jobs:
-        jobs.resume()
-        assert ended(jobs, job.id).model == began_with
-        rows = [row for row in results(jobs, job.id).to_pylist() if not row["reason"]]
-    assert len(rows) > 100
-    assert all((r["verdict"] == "machine") == (r["score"] > began_with.threshold) for r in rows)
+def test_an_upload_is_scored_as_it_comes_and_resumes_on_any_gateway(any_store, pool, expected):
+    with gateway(any_store, pool) as first, gateway(any_store, pool) as second:
+        job = first.open(Request(request_id="once"), "texts")
+        with pytest.raises(InputError, match="has 2 of its"):
+            send(first, job, TEXTS, only=(0, 1, 3))()
+        eventually(lambda: first.status(job).tally.documents)
+        again = second.open(Request(request_id="once"), "texts")
+        assert (again.id, Upload(second, again).stored().shards) == (job.id, 2)
+        send(second, again, TEXTS, only=range(2, 99))()
+        assert ended(second, again).tally.documents == len(TEXTS)
+        assert submit(second, TEXTS[:9], request_id="once").id == job.id
+        assert results(job)["score"].to_pylist() == pytest.approx(expected, abs=1e-6)
 
 
-def test_a_second_gateway_leaves_a_running_job_alone_but_can_cancel_it(halfway, store, pool):
-    jobs, job_id, gated = halfway
-    idle = Gated(pool)
-    with closing(Jobs(store, idle)) as second:
-        second.resume()
-        assert second.cancel(job_id).state is JobState.CANCELLED
-    gated.open.set()
-    eventually(lambda: not store.names(f"{job_id}/input"))
-    assert jobs.get(job_id).state is JobState.CANCELLED
-    assert idle.asked == []
+def test_two_uploads_of_one_request_id_are_never_mixed(store, pool):
+    with gateway(store, pool) as jobs:
+        job = jobs.open(Request(), "texts")
+        send(jobs, job, TEXTS[::-1], only=[0])
+        with pytest.raises(InputError, match="other data"):
+            send(jobs, job, TEXTS, only=range(1, 99))()
 
 
-def test_a_late_worker_does_not_bring_back_a_deleted_job(halfway, store):
-    jobs, job_id, gated = halfway
-    jobs.delete(job_id)
-    gated.open.set()
-    ended(jobs, other := jobs.submit(documents(TEXTS[:1]), "after").id)
-    assert store.names() == [other]
+def test_an_upload_past_the_limit_fails_and_leaves_no_text(store, pool):
+    with gateway(store, pool, max_upload=100_000) as jobs:
+        job = jobs.open(Request(), "texts")
+        with pytest.raises(LimitError, match="100,000 bytes"):
+            send(jobs, job, TEXTS)
+        assert jobs.status(job).state is JobState.FAILED
+    assert not [path for path in stored_files(store) if path.endswith(".parquet")]
 
 
-def test_a_request_makes_one_job_and_a_broken_one_can_be_retried(store, pool):
-    def broken():
-        yield from documents(TEXTS)
-        raise InputError("The upload broke off.")
+@pytest.mark.parametrize("how", ["cancel", "delete"])
+def test_a_late_worker_brings_nothing_back(any_store, pool, how):
+    with gateway(any_store, gated := Gated(pool)) as jobs:
+        job = submit(jobs, TEXTS)
+        gated.await_halt()
+        jobs.cancel(job) if how == "cancel" else jobs.delete(LOCAL_OWNER, job.id)
+        gated.let_go()
+    left = stored_files(any_store)
+    assert not [path for path in left if how == "delete" or path.endswith(".parquet")]
 
-    with closing(Jobs(store, pool)) as jobs:
-        with pytest.raises(InputError):
-            jobs.submit(broken(), "texts", "request")
-        (failed,) = jobs.list()
-        assert (failed.state, failed.error) == (JobState.FAILED, "The upload broke off.")
-        assert store.names(f"{failed.id}/input") == []
-        assert jobs.submit(documents(TEXTS[:3]), "texts", "request").id == failed.id
-        assert jobs.submit(documents(TEXTS[:9]), "texts", "request").rows_read == 3
-        assert ended(jobs, failed.id).state is JobState.SUCCEEDED
-        assert results(jobs, failed.id).num_rows == 3
+
+def test_a_late_worker_stays_out_of_a_new_job_of_the_same_id(store, pool, model):
+    with gateway(store, gated := Gated(pool, passing=0)) as jobs:
+        old = submit(jobs, TEXTS[:3], request_id="again")
+        eventually(lambda: gated.asked)
+        jobs.delete(LOCAL_OWNER, old.id)
+        with gateway(store, pool) as other:
+            ended(other, new := submit(other, TEXTS[3:6], request_id="again"))
+        gated.let_go()
+    assert results(new)["score"].to_pylist() == pytest.approx(scores(model, TEXTS[3:6]))
+
+
+def test_retention_removes_ended_jobs_and_abandoned_uploads(any_store, pool):
+    with gateway(any_store, pool, retention=timedelta(seconds=1)) as jobs:
+        ended(jobs, submit(jobs, TEXTS[:3]))
+        send(jobs, jobs.open(Request(), "abandoned"), TEXTS, only=[0])
+        assert stored_files(any_store)
+        eventually(lambda: not stored_files(any_store))
+
+
+def test_a_job_is_its_owners_alone(store, pool):
+    with gateway(store, pool) as jobs:
+        own, other = (submit(jobs, TEXTS[:1], owner=o, request_id="same") for o in ("one", "two"))
+        assert [status.id for status in jobs.list("one")] == [own.id] != [other.id]
+        for call in (jobs.folder, jobs.delete):
+            with pytest.raises(NotFoundError):
+                call("one", other.id)
+
+
+def test_jobs_and_owners_take_turns(store, pool):
+    with gateway(store, gated := Gated(pool, passing=0)) as jobs:
+        large = [submit(jobs, texts(1500, seed), owner="busy") for seed in (1, 2)]
+        small = submit(jobs, texts(600, 3), owner="other")
+        eventually(lambda: small.shards in [task.shards for task in gated.asked])
+        assert len(gated.asked) <= 2 * pool.state().capacity
+        gated.open.set()
+        ended(jobs, small)
+        assert sum(jobs.status(job).tally.documents for job in large) < 2500
 
 
 def test_labels_that_appear_late_are_kept(store, pool):
-    batches = [*documents(TEXTS[:1]), *documents([{"text": TEXTS[1], "label": "human"}])]
-    with closing(Jobs(store, pool)) as jobs:
-        job = ended(jobs, jobs.submit(batches, "texts").id)
-        assert results(jobs, job.id)["label"].to_pylist() == [None, "human"]
+    rows = [*({"text": text} for text in TEXTS), {"text": TEXTS[1], "label": "human"}]
+    with gateway(store, pool) as jobs:
+        ended(jobs, job := submit(jobs, rows))
+    assert results(job)["label"].to_pylist()[-2:] == [None, "human"]
 
 
 @pytest.mark.parametrize("job_id", ["", ".", "../jobs", "0" * 16])
 def test_only_a_real_job_can_be_deleted(store, pool, job_id):
-    with closing(Jobs(store, pool)) as jobs, pytest.raises(NotFoundError):
-        jobs.delete(job_id)
+    with gateway(store, pool) as jobs, pytest.raises(NotFoundError):
+        jobs.delete(LOCAL_OWNER, job_id)

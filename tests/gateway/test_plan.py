@@ -1,29 +1,38 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mgtscore.errors import UnavailableError
-from mgtscore_gateway.pool.plan import plan_actors
+from mgtscore_gateway.pool.plan import plan_slots
+
+COUNT = st.none() | st.integers(1, 20)
 
 
-@given(st.lists(st.integers(1, 96), min_size=1, max_size=5), st.none() | st.integers(1, 20))
-def test_a_cpu_plan_fits_the_nodes_and_uses_them(cores, preparers):
-    plan = plan_actors([{}, *({"CPU": count} for count in cores)], None, preparers)
-    ((device, reservation),) = set(plan.encoders)
-    assert len(plan.encoders) <= sum(count // device.lanes for count in cores)
-    assert len(plan.encoders) * device.lanes >= 0.9 * sum(cores)
-    assert len(plan.preparers) == (preparers or len(plan.encoders))
-    reserved = len(plan.encoders) * reservation.cpus + sum(each.cpus for each in plan.preparers)
-    assert reserved <= sum(cores) + 1e-9
+@given(st.lists(st.integers(1, 96), min_size=1, max_size=5), COUNT, COUNT)
+def test_a_cpu_plan_fits_the_nodes_and_uses_them(cores, encoders, preparers):
+    nodes = {"head": {}} | {f"node {n}": {"CPU": count} for n, count in enumerate(cores)}
+    slots, reserved = plan_slots(nodes, "auto", encoders, preparers), Counter()
+    for slot in slots:
+        reserved[slot.node] += slot.cpus
+    assert all(cpus == nodes[node]["CPU"] for node, cpus in reserved.items())
+    lanes = [slot.device.lanes for slot in slots if slot.device]
+    assert len(lanes) == min(encoders, sum(cores)) if encoders else sum(lanes) == sum(cores)
+    assert min(lanes) > 0
+    assert len(set(slots)) - len(lanes) == (preparers or len(lanes))
+
+
+def test_a_new_node_disturbs_no_other():
+    before = plan_slots({"b": {"CPU": 12}}, "cpu", None, None)
+    assert set(before) < set(plan_slots({"a": {"CPU": 3}, "b": {"CPU": 12}}, "cpu", None, None))
 
 
 def test_encoders_take_the_gpus_and_preparers_the_cores():
-    plan = plan_actors([{"CPU": 8, "GPU": 2}, {"CPU": 64}], None, None)
-    assert [(device.kind, each.gpus) for device, each in plan.encoders] == [("cuda", 1)] * 2
-    assert [each.cpus for each in plan.preparers] == [1] * 20
+    slots = plan_slots({"gpu": {"CPU": 8, "GPU": 2}, "cpu": {"CPU": 64}}, "auto", None, None)
+    assert [(s.node, s.device.kind) for s in slots if s.device] == [("gpu", "cuda")] * 2
+    assert Counter(s.node for s in slots if not s.device and s.cpus) == {"gpu": 8, "cpu": 12}
 
 
-@pytest.mark.parametrize(("nodes", "encoders"), [([{}], None), ([{"CPU": 2}], 3)])
-def test_a_plan_that_could_only_wait_is_refused(nodes, encoders):
-    with pytest.raises(UnavailableError):
-        plan_actors(nodes, encoders, None)
+@pytest.mark.parametrize(("resources", "device"), [({}, "auto"), ({"CPU": 2}, "cuda")])
+def test_no_encoder_is_planned_that_could_only_wait(resources, device):
+    assert not [s for s in plan_slots({"node": resources}, device, None, None) if s.device]

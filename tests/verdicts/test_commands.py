@@ -5,7 +5,7 @@ import grpc
 import pytest
 
 import mgtscore
-from commands import Shell, write_csv
+from commands import Shell, authorised, write_csv
 from mgtscore.errors import InputError
 from mgtscore.v1 import scoring_pb2, scoring_pb2_grpc
 from mgtscore_workers.detectors.thresholds import Tail, read_thresholds
@@ -167,7 +167,9 @@ def test_a_server_refuses_a_rate_before_any_work(server):
                 call(OTHERS, fpr=0.001)
         assert list(client.jobs()) == before
     with grpc.insecure_channel(server) as channel, pytest.raises(grpc.RpcError) as caught:
-        scoring_pb2_grpc.ScoringServiceStub(channel).Score(scoring_pb2.ScoreRequest(fpr=0))
+        scoring_pb2_grpc.ScoringServiceStub(channel).Score(
+            scoring_pb2.ScoreRequest(fpr=0), metadata=authorised(server)
+        )
     assert caught.value.code() is grpc.StatusCode.INVALID_ARGUMENT
 
 

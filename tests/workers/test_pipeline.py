@@ -1,15 +1,21 @@
 import math
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import torch
 
 import tiny_models
+from mgtscore.errors import DeadlineError
 from mgtscore.limits import MAX_DOCUMENT_BYTES
 from mgtscore.results import RESULT_SCHEMA
 from mgtscore_workers.detectors import load_detector
 from mgtscore_workers.encoder import Encoder
 from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.networks import FirstToken
+from mgtscore_workers.engines.torch_engine import TorchEngine
+from mgtscore_workers.errands import Errand
 from mgtscore_workers.options import ModelOptions
 from scoring import score, scores, texts
 
@@ -85,25 +91,48 @@ def encoding(model):
 def test_concurrent_shards_of_a_job_encode_an_input_once(encoding):
     encoder, keys, documents = encoding
     with ThreadPoolExecutor(8) as threads:
-        answers = list(threads.map(lambda _: encoder.encode(keys, documents, "run"), range(8)))
+        answers = list(
+            threads.map(lambda _: encoder.encode(Errand("run"), keys, documents), range(8))
+        )
     assert sum(each.is_new for answer in answers for each in answer) == len(keys)
     assert len({tuple(each.encoding for each in answer) for answer in answers}) == 1
-    assert all(each.is_new for each in encoder.encode(keys, documents, "another run"))
+    assert all(each.is_new for each in encoder.encode(Errand("another run"), keys, documents))
 
 
 def test_an_ended_run_encodes_nothing_more(encoding):
     encoder, keys, documents = encoding
     encoder.end("run")
-    with pytest.raises(CancelledError):
-        encoder.encode(keys, documents, "run")
+    with pytest.raises(DeadlineError):
+        encoder.encode(Errand("run"), keys, documents)
+
+
+def test_expired_work_is_dropped_before_it_is_encoded(encoding, monkeypatch):
+    encoder, keys, documents = encoding
+    monkeypatch.setattr(TorchEngine, "run", lambda *_: pytest.fail("It was encoded."))
+    with pytest.raises(DeadlineError):
+        encoder.encode(pickle.loads(pickle.dumps(Errand(None, 0))), keys, documents)
+
+
+def test_a_batch_that_the_device_has_no_memory_for_is_split(model, monkeypatch):
+    def small_device(network, ids, mask):
+        if len(ids) > 2:
+            refused.append(len(ids))
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return forward(network, ids, mask)
+
+    items, forward, refused = texts(40), FirstToken.forward, []
+    expected = [row["score"] for row in score(model, items)]
+    monkeypatch.setattr(FirstToken, "forward", small_device)
+    assert [row["score"] for row in score(model, items)] == pytest.approx(expected, abs=1e-6)
+    assert refused
 
 
 def test_a_call_that_races_with_closing_does_not_hang(encoding):
     encoder, keys, documents = encoding
-    encoder.lanes()
+    encoder.warm_up()
     encoder.close()
-    with pytest.raises(CancelledError):
-        encoder.encode(keys, documents, "run")
+    with pytest.raises(DeadlineError):
+        encoder.encode(Errand("run"), keys, documents)
 
 
 @pytest.mark.parametrize("max_windows", [0, 2])

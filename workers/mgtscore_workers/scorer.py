@@ -89,5 +89,5 @@ class Scorer:
 
 
 @contextmanager
-def open_scorer(setup: Setup, device: Device, agreed: ModelInfo) -> Iterator[Scorer]:
+def open_scorer(setup: Setup, device: Device, agreed: ModelInfo | None) -> Iterator[Scorer]:
     yield Scorer(setup, device, agreed)

@@ -57,11 +57,10 @@ def result_batches(folder: JobFolder, start: int = 0) -> Iterator[pa.RecordBatch
     index = folder.index()
     record = {"format": RESULT_FORMAT, "model": asdict(status.model)}
     schema = pa.ipc.read_schema(pa.py_buffer(index.schema))
-    schema = schema.with_metadata({"mgtscore": json.dumps(record)})
-    if start >= status.rows_read:
-        yield with_kept_text(pa.RecordBatch.from_pylist([], schema))
     batches = (conform(batch, schema) for batch in _rows(folder, index, status.model, start))
-    yield from map(with_kept_text, cut_by_bytes(batches, BATCH_BYTES))
+    nothing = [pa.RecordBatch.from_pylist([], schema)]
+    for batch in cut_by_bytes(batches, BATCH_BYTES) if start < status.rows_read else nothing:
+        yield with_kept_text(batch).replace_schema_metadata({"mgtscore": json.dumps(record)})
 
 
 def _rows(

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from mgtscore.corpus import Corpus, ReadOptions
 from mgtscore.corpus.files import InputFile
 from mgtscore.corpus.listing import split_pattern
-from mgtscore.corpus.locations import is_uri, joined, shown
+from mgtscore.corpus.locations import is_uri, shown
 from mgtscore.errors import ForbiddenError, InputError
 
 
@@ -40,7 +40,7 @@ class DataRoots:
         # Only the root's own keys and settings are used: a client's could name another host.
         if {".", ".."} & set(place) or not _has_no_other_settings(source, self._roots[root]):
             raise _forbidden(given)
-        return joined(self._roots[root], "/".join(place[len(root) :]))
+        return urlsplit(self._roots[root])._replace(path=urlsplit(source).path).geturl()
 
     def _confined(self, file: InputFile) -> InputFile:
         """A folder may hold links that lead out."""

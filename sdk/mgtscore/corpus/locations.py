@@ -13,6 +13,8 @@ Source = str | os.PathLike[str]
 _URI = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 # A secret key may hold a slash.
 _CREDENTIALS = re.compile(r"(?<=://)(?:[^/@]*|[^/@:]*:(?!\d+/)[^@]*)@")
+# Arrow would give up on a request after 3 s of silence, and take three to write a small object.
+_S3_SETTINGS = {"request_timeout": 60, "connect_timeout": 10, "allow_delayed_open": True}
 
 
 def is_uri(name: str) -> bool:
@@ -61,4 +63,7 @@ def _connect(uri: str) -> tuple[fs.FileSystem, str]:
         filesystem, path = fs.FileSystem.from_uri(uri)
     except ValueError as error:
         raise OSError(str(error).replace(uri, shown(uri))) from None
+    if isinstance(filesystem, fs.S3FileSystem):
+        rebuild, (settings,) = filesystem.__reduce__()
+        filesystem = rebuild(settings | _S3_SETTINGS)
     return filesystem, path

@@ -82,9 +82,9 @@ def _is_table(data: object) -> bool:
 
 
 def _is_pandas(data: object, kind: str) -> bool:
-    # Nobody holds a frame without having imported pandas.
+    # Nobody holds a frame without having imported pandas. Another thread may be halfway through.
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(data, getattr(pandas, kind))
+    return isinstance(data, getattr(pandas, kind, ()))
 
 
 def _chunks(table: Any, layout: Layout) -> Iterator[pa.RecordBatch | list[object]]:

@@ -15,7 +15,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from mgtscore.errors import ModelError
-from mgtscore.report.meter import Meter
+from mgtscore.meter import Meter
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.checkpoint import OWN_ARCHITECTURE, Checkpoint
 from mgtscore_workers.engines.devices import core_count, local_device

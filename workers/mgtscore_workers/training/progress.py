@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import transformers
 
-from mgtscore.report.meter import Meter
+from mgtscore.meter import Meter
 
 _CHECKPOINT_SECONDS = 120
 _CLOCK_STEPS = 10

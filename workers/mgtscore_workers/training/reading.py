@@ -15,9 +15,9 @@ import pyarrow as pa
 
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
+from mgtscore.meter import Meter
 from mgtscore.metrics.columns import MACHINE, UNKNOWN, UNLABELLED, Categories, read_classes
 from mgtscore.report.left_out import describe_left_out
-from mgtscore.report.meter import Meter
 from mgtscore_workers.attacks.rules import RULES
 from mgtscore_workers.detectors.fusion import factor_features
 from mgtscore_workers.detectors.languages import detect_languages

@@ -1,6 +1,6 @@
 import time
 
-from mgtscore.report.meter import Meter
+from mgtscore.meter import Meter
 
 
 def test_a_log_gets_a_line_every_half_minute(monkeypatch, capsys):
