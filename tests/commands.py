@@ -17,6 +17,8 @@ import grpc
 import psutil
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from mgtscore.folders import state_folder
+
 MGTSCORE = str(Path(sys.executable).with_name("mgtscore"))
 FAULTS = str(Path(__file__).with_name("faults"))
 
@@ -84,6 +86,13 @@ class Shell:
                 connections = process.net_connections()
                 found += [c.laddr.ip for c in connections if c.status == psutil.CONN_LISTEN]
         return [getattr(ip, "ipv4_mapped", None) or ip for ip in map(ip_address, found)]
+
+
+def new_home(folder):
+    """An empty MGTSCORE_HOME, but for the tokenizers, which would take seconds to build again."""
+    folder.mkdir(exist_ok=True)
+    (folder / "models").symlink_to(state_folder("models"))
+    return str(folder)
 
 
 def press_ctrl_c(process):

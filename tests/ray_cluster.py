@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from commands import Shell, free_ports
+from commands import Shell, free_ports, new_home
 from mgtscore.folders import socket_folder
 
 
@@ -41,7 +41,7 @@ def ray_cluster(worker_home):
         GRPC_ENABLE_FORK_SUPPORT="0",
     )
     script = Path(__file__).with_name("cluster") / "ray_nodes.py"
-    command = [sys.executable, script, worker_home, str(port)]
+    command = [sys.executable, script, new_home(worker_home), str(port)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     try:
         with subprocess.Popen(command, env=shell.environment, text=True, **pipes) as nodes:

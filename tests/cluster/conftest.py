@@ -1,7 +1,7 @@
 import pytest
 
 import mgtscore
-from commands import FAULTS, Shell
+from commands import FAULTS, Shell, new_home
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +14,7 @@ def server(model, data_root, tmp_path_factory):
     """A real gateway with its Ray and its Redis, and two actors of each kind if there are cores."""
     from mgtscore_workers.engines.devices import core_count
 
-    home = str(tmp_path_factory.mktemp("home"))
+    home = new_home(tmp_path_factory.mktemp("home"))
     shell = Shell(MGTSCORE_HOME=home, PYTHONPATH=FAULTS)
     actors = f"--encoders={min(2, core_count())}", "--preparers=2"
     options = f"--model={model}", "--precision=fp32", f"--data-root={data_root}"

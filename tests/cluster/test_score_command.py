@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import mgtscore
-from commands import FAULTS, Shell, eventually, health, press_ctrl_c, write_csv
+from commands import FAULTS, Shell, eventually, health, new_home, press_ctrl_c, write_csv
 from mgtscore.errors import InputError, ModelError
 from mgtscore_workers.quarantine import CRASHED
 from scoring import scores, texts
@@ -21,7 +21,7 @@ ROWS = [{"id": f"r{row}", "text": text} for row, text in enumerate(TEXTS)]
 
 @pytest.fixture
 def shell(tmp_path):
-    shell = Shell(MGTSCORE_HOME=str(tmp_path / "home"))
+    shell = Shell(MGTSCORE_HOME=new_home(tmp_path / "home"))
     yield shell
     assert shell.processes() == []
 
@@ -119,7 +119,7 @@ def test_a_folder_gets_a_file_for_each_input_and_a_rerun_only_the_new(shell, opt
 
 
 def test_buckets_in_and_out(s3, bucket, options, model, tmp_path):
-    shell, path = Shell(MGTSCORE_HOME=str(tmp_path / "home")), bucket.removeprefix("s3://")
+    shell, path = Shell(MGTSCORE_HOME=new_home(tmp_path / "home")), bucket.removeprefix("s3://")
     pq.write_table(pa.Table.from_pylist(ROWS), f"{path}/in/2024/a.parquet", filesystem=s3)
     command = "score", f"{bucket}/in/*/*.parquet", "-o", f"{bucket}/out/", *options
     shell.run(*command, f"--job-store={bucket}/jobs")
@@ -138,7 +138,7 @@ def test_a_sample_previews_a_sorted_corpus_and_writes_nothing(shell, options, tm
 
 
 def test_a_text_that_breaks_the_code_becomes_an_error_row(options, model, tmp_path):
-    shell = Shell(MGTSCORE_HOME=str(tmp_path / "home"), PYTHONPATH=FAULTS)
+    shell = Shell(MGTSCORE_HOME=new_home(tmp_path / "home"), PYTHONPATH=FAULTS)
     items = [TEXTS[0], "RAISE a private word", TEXTS[1]]
     done = shell.run(
         "score", write_csv(tmp_path / "in.csv", [{"text": t} for t in items]), *options

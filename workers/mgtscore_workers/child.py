@@ -5,6 +5,7 @@ The process ends when its parent does, however that happens.
 
 import logging
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from logging.handlers import QueueHandler
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
-from threading import Event, Lock, Thread
+from threading import Event, Lock, Thread, main_thread
 from typing import Any
 
 from mgtscore.errors import MgtscoreError, UnavailableError, unexpected
@@ -127,23 +128,24 @@ def serve() -> None:
     connection = Connection(os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    outbox, target = _outbox(connection), Future[Any]()
+    outbox, target, closing = _outbox(connection), Future[Any](), Event()
     for package in ("mgtscore", "mgtscore_gateway", "mgtscore_workers"):
         logging.getLogger(package).addHandler(QueueHandler(outbox))
         logging.getLogger(package).setLevel(logging.INFO)
         logging.getLogger(package).propagate = False
     Thread(target=_beat, args=(outbox,), daemon=True).start()
+    opener = connection.recv_bytes()
+    Thread(target=_answer, args=(connection, outbox, target, closing), daemon=True).start()
     try:
-        opener = connection.recv()
-        Thread(target=_answer, args=(connection, outbox, target), daemon=True).start()
-        with opener() as opened:
+        with pickle.loads(opener)() as opened:
             target.set_result(opened)
             outbox.put((_OPENING, None))
-            Event().wait()
+            closing.wait()
     except Exception as error:
         if not target.done():
-            outbox.put((_OPENING, as_crash(error)))
-            time.sleep(_CLOSING_SECONDS)  # Until the parent, which has its answer, closes it.
+            target.set_exception(crash := as_crash(error))
+            outbox.put((_OPENING, crash))
+            closing.wait()
     finally:
         os._exit(0)
 
@@ -154,7 +156,9 @@ def _beat(outbox: SimpleQueue[Any]) -> None:
         time.sleep(_PULSE_SECONDS)
 
 
-def _answer(connection: Connection, outbox: SimpleQueue[Any], target: Future[Any]) -> None:
+def _answer(
+    connection: Connection, outbox: SimpleQueue[Any], target: Future[Any], closing: Event
+) -> None:
     def run(number: int, method: str, arguments: tuple[object, ...]) -> None:
         try:
             outbox.put((number, getattr(target.result(), method)(*arguments)))
@@ -165,6 +169,8 @@ def _answer(connection: Connection, outbox: SimpleQueue[Any], target: Future[Any
     with suppress(EOFError, OSError):
         for request in iter(connection.recv, None):
             threads.submit(run, *request)
-    os.kill(os.getpid(), signal.SIGINT)
+    closing.set()
+    if not target.done():
+        signal.pthread_kill(main_thread().ident or 0, signal.SIGINT)
     time.sleep(_CLOSING_SECONDS)
     os.killpg(0, signal.SIGKILL)
