@@ -97,23 +97,34 @@ class _Listing:
     def _below(self, base: str, pattern: list[str]) -> list[tuple[str, fs.FileInfo]]:
         if pattern.count(_ANY_FOLDERS) > _MOST_ANY_FOLDERS:
             raise ValueError(f"a pattern may have {_ANY_FOLDERS} {_MOST_ANY_FOLDERS} times")
-        names_files = len(pattern) == 1 and format_of(pattern[0])
-        selector = fs.FileSelector(f"{self.folder}/", recursive=not names_files)
+        filesystem = locate(base)[0]
+        is_shallow = len(pattern) == 1 and format_of(pattern[0]) is not None
+        selector = fs.FileSelector(f"{self.folder}/", recursive=not is_shallow)
+        found = filesystem.get_file_info(selector)
+        for info in found[:] if is_shallow else []:
+            # Spark names its folders as if they were files.
+            if info.type == fs.FileType.Directory and is_listed([info.base_name], pattern):
+                found += filesystem.get_file_info(fs.FileSelector(info.path, recursive=True))
         files = {
             tuple(info.path.removeprefix(self.folder).strip("/").split("/")): info
-            for info in locate(base)[0].get_file_info(selector)
+            for info in found
             if info.type == fs.FileType.File
         }
         return [
             (joined(base, "/".join(names)), files[names])
             for names in sorted(files)
-            if not any(name.startswith(".") for name in names) and _matches(names, pattern)
+            if is_listed(names, pattern)
         ]
 
 
 def _info(source: str) -> fs.FileInfo:
     filesystem, path = locate(source)
     return filesystem.get_file_info(path)
+
+
+def is_listed(names: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Whether a folder, under a pattern or none, brings what lies at this path below it."""
+    return not any(name.startswith(".") for name in names) and _matches(names, pattern)
 
 
 def _matches(names: Sequence[str], pattern: Sequence[str]) -> bool:

@@ -22,6 +22,7 @@ from mgtscore.errors import InputError
 STDOUT = "-"
 
 _DRAFT_SUFFIX = ".mgtscore-part"
+_TOKEN_BYTES = 8
 
 
 def write_table(
@@ -74,16 +75,16 @@ def check_output(path: Source, inputs: Sequence[Source]) -> None:
 def check_writable(name: str, inputs: Sequence[Source]) -> None:
     """`check_output` for a file of any format."""
     filesystem, path = locate(name)
-    found = filesystem.get_file_info(path).type
     if is_local(filesystem):
-        folder = Path(path).resolve().parent
+        path = str(Path(path).resolve())  # As `replacing` will: absent/../a.csv is a.csv.
+        folder = Path(path).parent
         if not folder.is_dir():
             raise InputError(f"The folder of {name} doesn't exist.", "Create it first.")
         if not os.access(folder, os.W_OK | os.X_OK):
             raise InputError(f"The folder of {name} isn't writable.", "Choose another output.")
     elif filesystem.get_file_info(path.partition("/")[0]).type == fs.FileType.NotFound:
         raise InputError(f"The bucket of {shown(name)} doesn't exist.", "Create it first.")
-    if found == fs.FileType.NotFound:
+    if (found := filesystem.get_file_info(path).type) == fs.FileType.NotFound:
         return
     if found != fs.FileType.File:
         raise InputError(
@@ -100,7 +101,7 @@ def identity(source: Source) -> object:
     filesystem, path = locate(source)
     if is_local(filesystem):
         with suppress(OSError):
-            found = Path(path).stat()
+            found = Path(path).resolve().stat()
             return found.st_dev, found.st_ino
     return filesystem.type_name, path
 
@@ -129,7 +130,8 @@ def replacing(name: str) -> Iterator[Path]:
         return
     target = Path(path).resolve()  # A link is written through, as a shell's `>` would.
     # Hidden, so that a corpus in the same folder skips it. Not tempfile's, which is private.
-    draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(8)}{_DRAFT_SUFFIX}")
+    token = secrets.token_hex(_TOKEN_BYTES)
+    draft = target.with_name(f".{target.name[:50]}.{token}{_DRAFT_SUFFIX}")
     try:
         draft.touch(exist_ok=False)
         if target.exists():
@@ -147,6 +149,7 @@ def remove_drafts(name: str) -> None:
     filesystem, path = locate(name)
     if name != STDOUT and is_local(filesystem):
         target = Path(path).resolve()
-        own = target.parent.glob(f".{glob.escape(target.name[:50])}.*{_DRAFT_SUFFIX}")
-        for draft in [*own, *target.rglob(f".*{_DRAFT_SUFFIX}")]:
+        ending = "[0-9a-f]" * 2 * _TOKEN_BYTES + _DRAFT_SUFFIX
+        own = target.parent.glob(f".{glob.escape(target.name[:50])}.{ending}")
+        for draft in [*own, *target.rglob(f".*.{ending}")]:
             draft.unlink(missing_ok=True)

@@ -11,6 +11,7 @@ from pyarrow import fs
 
 from mgtscore.corpus.files import InputFile
 from mgtscore.corpus.formats import format_of, json_lines
+from mgtscore.corpus.listing import is_listed, split_pattern
 from mgtscore.corpus.locations import Source, is_local, joined, locate, shown
 from mgtscore.corpus.output import STDOUT, identity, replacing, write_batches
 from mgtscore.errors import InputError
@@ -43,16 +44,17 @@ class OutputFolder:
 
     def check_against(self, sources: Sequence[Source], inputs: Sequence[InputFile]) -> None:
         """Refuse now whatever would destroy an input, or make a result one."""
-        above = Path(self._path).resolve() if is_local(self._filesystem) else Path(self._path)
-        kind = self._filesystem.type_name
-        folders = {
-            identity(each) if is_local(self._filesystem) else (kind, each.as_posix())
-            for each in (above, *above.parents)
-        }
-        if not folders.isdisjoint(map(identity, sources)):
-            raise self._refusal("lies in an input folder, whose next run would score the results")
+        targets = [result_name(file.relative) for file in inputs]
+        ways = self._ways_here()
+        for source in sources:
+            for folder, pattern in (source, []), split_pattern(os.fspath(source)):
+                if (way := ways.get(identity(folder))) is not None and any(
+                    is_listed([*way, *name.split("/")], pattern) for name in targets
+                ):
+                    raise self._refusal(
+                        "lies in an input folder, whose next run would score the results"
+                    )
         self._require_distinct([file.relative for file in inputs])
-        targets = (result_name(file.relative) for file in inputs)
         identities = {identity(file.location) for file in inputs}
         if any(identity(joined(self._location, name)) in identities for name in targets):
             raise self._refusal("holds an input where a result would go")
@@ -108,6 +110,15 @@ class OutputFolder:
         """Into a hidden folder, which readers of data sets skip."""
         with replacing(self._place(f"{_NOTES}/{name}")) as draft:
             draft.write_text(json.dumps(note))
+
+    def _ways_here(self) -> dict[object, tuple[str, ...]]:
+        """From the identity of this folder, and of each above it, to the names that lead here."""
+        local, kind = is_local(self._filesystem), self._filesystem.type_name
+        here = Path(self._path).resolve() if local else Path(self._path)
+        return {
+            identity(each) if local else (kind, each.as_posix()): here.relative_to(each).parts
+            for each in (here, *here.parents)
+        }
 
     def _require_distinct(self, inputs: Sequence[str]) -> None:
         if len(set(map(result_name, inputs))) < len(inputs):
