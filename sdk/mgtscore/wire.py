@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from mgtscore.corpus import DOCUMENT_SCHEMA, groups_of
+from mgtscore.corpus.ipc_limits import check_stream
 from mgtscore.corpus.schemas import with_kept_text
 from mgtscore.errors import InputError
 from mgtscore.limits import MAX_MESSAGE_BYTES
@@ -139,8 +140,9 @@ def arrow_bytes(batch: pa.RecordBatch) -> bytes:
 
 def batches_from(data: bytes) -> list[pa.RecordBatch]:
     try:
+        check_stream(data)
         return list(pa.ipc.open_stream(data))
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(
             f"A message is not an Arrow IPC stream: {error}.", "Send one whole stream in each."
         ) from None
