@@ -1,6 +1,10 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from mgtscore.corpus import Corpus, ReadOptions
+from mgtscore import wire
+from mgtscore.corpus import Corpus, ReadOptions, checked, conform, merge_schemas
+from mgtscore.corpus.schemas import with_kept_text
 
 
 @pytest.fixture
@@ -14,6 +18,26 @@ def saved(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture(scope="session")
+def as_results():
+    """Takes document batches the way of a job: upload, Parquet shard, one schema, download."""
+
+    def sent(batch):
+        (received,) = wire.batches_from(wire.arrow_bytes(batch))
+        return received
+
+    def stored(batch):
+        pq.write_table(pa.table(batch), sink := pa.BufferOutputStream())
+        return pq.ParquetFile(sink.getvalue()).read().combine_chunks().to_batches()[0]
+
+    def run(batches):
+        shards = [stored(checked(sent(batch))).drop_columns(["text"]) for batch in batches]
+        schema = merge_schemas(shard.schema for shard in shards)
+        return (sent(with_kept_text(conform(shard, schema))) for shard in shards)
+
+    return run
 
 
 @pytest.fixture

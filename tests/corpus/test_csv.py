@@ -153,6 +153,13 @@ def test_a_tsv_may_end_in_a_quoted_cell_of_two_lines(rows_of):
     assert [row["text"] for row in rows_of("a.tsv", 'id\ttext\n1\t"a\nb"')] == ["a\nb"]
 
 
+def test_a_missing_header_is_refused_without_quoting_the_text(rows_of):
+    with pytest.raises(InputError, match="has no text column") as refusal:
+        rows_of("a.csv", "Dear Ann, I have a secret to tell, and it is a long one\n")
+    assert "Ann" not in str(refusal.value)
+    assert "secret" not in str(refusal.value)
+
+
 def test_empty_cells(rows_of):
     rows = rows_of("a.csv", "id,title,text,label\n1,,,\n,only a title,,\n")
     assert [(row["id"], row["text"], row["label"]) for row in rows] == [

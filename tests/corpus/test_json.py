@@ -4,6 +4,7 @@ import pytest
 
 from mgtscore.corpus.stream import BLOCK_BYTES, FileStream
 from mgtscore.errors import InputError
+from mgtscore.limits import MAX_JSON_DEPTH, MAX_JSON_VALUES
 
 RECORDS = [
     {"id": "007", "text": "Café 🙂\n]", "label": 1},
@@ -50,7 +51,7 @@ def test_a_block_may_end_at_any_byte(rows_of, monkeypatch, size):
         (b'{"id": "b", "text": "\\ud800"}', "b", "not valid Unicode"),
         (b'{"id": "b", "text": "caf\xe9"}', "b", "not valid Unicode"),
         (b'{"id": "b", "text": "cut o', "row-1", "Line 3 is malformed JSON"),
-        (b"[" * 5000, "row-1", "Nested too deeply"),
+        (b"[" * 5000, "row-1", "nested over the limit"),
         (b"17", "row-1", "not a string"),
     ],
     ids=lambda value: repr(value)[:40],
@@ -61,9 +62,42 @@ def test_a_bad_line_costs_only_its_row(rows_of, line, row_id, cause):
     assert cause in rows[1]["error"]
 
 
-def test_a_label_nested_to_any_depth_gives_a_row(rows_of):
-    lines = [f'{{"text": "a", "label": {"[" * n}{"]" * n}}}' for n in range(880, 1000)]
-    assert len(rows_of("a.jsonl", "\n".join(lines))) == len(lines)
+def nested(depth):
+    return f'{{"text": "{"[" * 999}", "label": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'
+
+
+def test_nesting_has_one_limit_whatever_the_interpreter_takes(rows_of):
+    depths = [MAX_JSON_DEPTH, MAX_JSON_DEPTH + 1, *range(880, 1000, 7)]
+    deepest, *others = rows_of("a.jsonl", "\n".join(map(nested, depths)))
+    assert deepest["error"] is None
+    assert [row["error"] for row in others] == [
+        f"Line {line} is nested over the limit of 128 levels." for line in range(2, len(depths) + 1)
+    ]
+    with pytest.raises(InputError, match=r"a\.json, row 2: .*128 levels"):
+        rows_of("a.json", f"[{nested(MAX_JSON_DEPTH)}, {nested(MAX_JSON_DEPTH + 1)}]")
+
+
+def test_commas_in_a_text_are_no_values(rows_of):
+    text = '\\"' + "," * (MAX_JSON_VALUES + 1)
+    assert [row["text"] for row in rows_of("a.jsonl", json.dumps({"text": text}))] == [text]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_a_text_of_many_megabytes(rows_of, name):
+    records = [{"text": "é\n" * 2**20}, {"text": "NA"}]
+    content = json.dumps(records) if name == "a.json" else "\n".join(map(json.dumps, records))
+    assert [{"text": row["text"]} for row in rows_of(name, content)] == records
+
+
+def test_keys_match_in_any_case_and_with_spaces(rows_of):
+    rows = rows_of("a.jsonl", '{" ID": "007", "Text ": "NA", "LABEL": "AI"}\n' * 2)
+    assert rows == [{"id": "007", "text": "NA", "error": None, "label": "AI"}] * 2
+
+
+def test_a_file_that_ends_mid_line_ends_in_an_error_row(rows_of):
+    first, last = rows_of("a.jsonl", "\n".join(LINES)[:-5])
+    assert first == CLEAN[0]
+    assert last["error"].startswith("Line 2 is malformed JSON")
 
 
 def test_an_endless_line_is_skipped_over(rows_of, monkeypatch):
@@ -96,6 +130,11 @@ def test_a_file_with_no_good_line_is_refused(rows_of, encoding):
 def test_a_broken_array_is_refused_by_row(rows_of, content):
     with pytest.raises(InputError, match=r"a\.json, row 2: malformed JSON"):
         rows_of("a.json", content)
+
+
+def test_an_indented_array_is_not_taken_for_lines(rows_of):
+    with pytest.raises(InputError, match=r"a\.jsonl is not JSON Lines.*a \.json file"):
+        rows_of("a.jsonl", json.dumps(["a", "b"], indent=2))
 
 
 def test_records_may_differ_in_their_keys_and_types(rows_of):

@@ -7,8 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mgtscore.corpus import check_output, read_table, write_table
+from mgtscore.corpus import Corpus, check_output, read_table, write_batches, write_table
+from mgtscore.corpus.cells import as_json
 from mgtscore.errors import InputError
+from mgtscore.metrics import evaluate
 
 SUFFIXES = ["parquet", "csv", "tsv.gz", "jsonl", "jsonl.zst"]
 FORMULAS = ["=1+1", "+1", "-1+1", "@x", "\t=1", "\r=1"]
@@ -39,6 +41,34 @@ def test_a_spreadsheet_sees_no_formula_and_nested_cells_as_json(tmp_path):
     write_table(tmp_path / "out.csv", batch.schema, [batch])
     with (tmp_path / "out.csv").open(newline="") as file:
         assert list(csv.reader(file))[1:] == [[f"'{cell}", '[{"end": 3}]'] for cell in FORMULAS]
+
+
+def test_kept_cells_and_column_names_are_guarded_too(tmp_path):
+    columns = {
+        "=name": pa.array(["=1"], pa.large_string()),
+        "label": as_json(["@x"]),
+        "bytes": [b"+1"],
+        "number": [-1.5],
+    }
+    write_batches(tmp_path / "out.csv", iter([pa.record_batch(columns)]))
+    with (tmp_path / "out.csv").open(newline="") as file:
+        assert list(csv.reader(file)) == [
+            ["'=name", "label", "bytes", "number"],
+            ["'=1", "'@x", "'+1", "-1.5"],
+        ]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_results_join_back_to_the_truth_that_was_scored(tmp_path, suffix):
+    truth, out = tmp_path / "truth.csv", tmp_path / f"out.{suffix}"
+    with truth.open("w", newline="") as file:
+        rows = ([name, "a", at % 2, "=1+1"] for at, name in enumerate(IDS))
+        csv.writer(file).writerows([["id", "text", "label", "domain"], *rows])
+    (batch,) = Corpus([truth])
+    write_batches(out, iter([batch.append_column("score", batch["label"].cast(pa.float64()))]))
+    for figures in evaluate(read_table(out), read_table(truth)), evaluate(read_table(out)):
+        assert (figures["rows"]["scored"], figures["roc-auc"]) == (len(IDS), 1)
+        assert list(figures["by_domain"]) == ["=1+1"]
 
 
 def test_parquet_keeps_metadata_and_joins_small_batches(tmp_path):
@@ -87,6 +117,7 @@ def test_check_output(saved, tmp_path):
         ("absent/out.csv", "doesn't exist"),
         ("folder.csv", "isn't a file"),
         ("in.csv", "one of the inputs"),
+        ("absent/../in.csv", "one of the inputs"),
         ("link.csv", "one of the inputs"),
     ]:
         for inputs in ([str(source)], [source.as_uri()]):

@@ -3,10 +3,13 @@
 import json
 import reprlib
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 import msgspec
 import pyarrow as pa
+
+from mgtscore.corpus.column_types import plain_type, unpacked
 
 Column: TypeAlias = pa.Array | list[object]
 
@@ -16,10 +19,18 @@ def plain(array: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     if is_json(array.type):
-        array = array.storage
+        return pa.array(map(_unquoted, array.to_pylist()), pa.string())
     if pa.types.is_large_string(array.type) or pa.types.is_string_view(array.type):
         return array.cast(pa.string())
     return array
+
+
+def _unquoted(text: str | None) -> str | None:
+    """JSON as it is, but a string as its content."""
+    with suppress(ValueError):
+        if text and text.startswith('"'):
+            return spelling(json.loads(text))
+    return text
 
 
 def is_scalar(kind: pa.DataType) -> bool:
@@ -85,15 +96,22 @@ def as_label(column: Column) -> pa.Array:
 def as_kept(column: Column) -> pa.Array:
     """Unchanged. Values that no one Arrow type would give back as they were become JSON."""
     if not isinstance(column, list):
-        return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+        return _kept_array(column)
     kinds = {type(value) for value in column if not is_missing(value)}
-    if kinds <= {str} or kinds == {bytes}:
-        return as_strings(column) if kinds else pa.nulls(len(column))
-    if kinds.isdisjoint({dict, list, tuple, str}):
-        typed = as_typed(column)
-        if not pa.types.is_string(typed.type):
-            return typed
+    if kinds == {bytes} and (texts := valid_strings(pa.array(column, from_pandas=True))):
+        return texts  # Such as a plain text file's.
+    if len(kinds) <= 1 and kinds.isdisjoint({dict, list, tuple}):
+        with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
+            return _kept_array(pa.array(column, from_pandas=True))
     return as_json(column)
+
+
+def _kept_array(array: pa.Array) -> pa.Array:
+    if plain_type(array.type) is None:
+        return as_json(array.to_pylist())
+    array = unpacked(array)
+    is_text = array.type in (pa.string(), pa.large_string())
+    return as_strings(array) if is_text and valid_strings(array) is None else array
 
 
 def as_json(values: Sequence[object]) -> pa.Array:
@@ -103,18 +121,23 @@ def as_json(values: Sequence[object]) -> pa.Array:
 
 def _json_text(value: object) -> str:
     try:
-        return msgspec.json.encode(value, enc_hook=str).decode()
+        return msgspec.json.encode(value, enc_hook=_encodable).decode()
     except UnicodeError:  # A lone surrogate, which only an escape can hold.
         return json.dumps(value, default=str)
     except (RecursionError, TypeError, ValueError, OverflowError):
-        return json.dumps(_spelling(value))
+        return json.dumps(spelling(value))
+
+
+def _encodable(value: object) -> object:
+    """NumPy's arrays and numbers, as a pandas frame holds them, are lists and numbers."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _spelled(values: Sequence[object]) -> pa.Array:
-    return pa.array([None if is_missing(v) else _spelling(v) for v in values], pa.string())
+    return pa.array([None if is_missing(v) else spelling(v) for v in values], pa.string())
 
 
-def _spelling(value: object) -> str:
+def spelling(value: object) -> str:
     """What isn't Unicode is escaped, the same way in a truth file, rather than end a long run."""
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")

@@ -13,6 +13,7 @@ ROW_OVERHEAD = 16
 """Bytes counted for every row, so that a batch of empty rows is bounded too."""
 
 _OFFSET_BYTES = 4
+"""Also the least that any value counts, so that a batch's bytes bound its number of values."""
 _SMALLEST_SHARD = 32 * 2**10
 _SHARDS_AT_A_SIZE = 128
 
@@ -59,7 +60,7 @@ class ByteCutter:
         if not batch.num_rows:
             return []
         complete = self.flush() if self._held and self._held[0].schema != batch.schema else []
-        ends = _running_total(_row_sizes(batch))
+        ends = _running_total(row_sizes(batch))
         start = 0
         while start < batch.num_rows:
             room = self._current_limit() - self._held_bytes
@@ -87,7 +88,7 @@ class ByteCutter:
         return self._limit(self._emitted_bytes) if callable(self._limit) else self._limit
 
 
-def _row_sizes(batch: pa.RecordBatch) -> Sizes:
+def row_sizes(batch: pa.RecordBatch) -> Sizes:
     return sum(map(_sizes, batch.columns), np.full(batch.num_rows, ROW_OVERHEAD, np.int64))
 
 
@@ -103,14 +104,14 @@ def _sizes(array: pa.Array) -> Sizes:
     if kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
         return _counts(pc.binary_length(array)) + _OFFSET_BYTES
     if pa.types.is_struct(kind):
-        return sum(map(_sizes, array.flatten()), np.zeros(len(array), np.int64))
+        return sum(map(_sizes, array.flatten()), np.full(len(array), _OFFSET_BYTES, np.int64))
     if pa.types.is_map(kind):
         return _sizes(array.cast(pa.list_(pa.struct([kind.key_field, kind.item_field]))))
     if pa.types.is_nested(kind):
         ends = _running_total(_counts(pc.list_value_length(array)))
         return np.diff(_running_total(_sizes(array.flatten()))[ends]) + _OFFSET_BYTES
-    width = 0 if pa.types.is_null(kind) else max(1, kind.bit_width // 8)
-    return np.full(len(array), width, np.int64)
+    width = 0 if pa.types.is_null(kind) else kind.bit_width // 8
+    return np.full(len(array), max(width, _OFFSET_BYTES), np.int64)
 
 
 def _counts(array: pa.Array) -> Sizes:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from mgtscore.corpus.cells import spelling
 from mgtscore.corpus.numbering import BEHIND
 from mgtscore.errors import InputError
+from mgtscore.limits import MAX_COLUMN_NAME_BYTES, MAX_KEPT_COLUMNS
 from mgtscore.results import RESULT_SCHEMA
 
 LABEL_COLUMNS = (
@@ -29,6 +31,8 @@ KEPT_TEXT = "#text"
 """What a kept column named `text` is called in a document batch, which has one of its own."""
 
 _MOST_LISTED = 30
+_LONGEST_LISTED = 40
+_MOST_WORDS_LISTED = 3
 
 
 def normalised(name: object) -> str:
@@ -82,12 +86,13 @@ class Layout:
     """The roles of one input's columns.
 
     JSON records may differ in their keys, so `see` takes each chunk's. The first chunk
-    settles the text column; an id or a label column counts from the chunk it appears in.
+    settles the text column and whether rows are numbered; any other column counts from the chunk
+    it appears in.
     """
 
     def __init__(self, options: ReadOptions, where: str) -> None:
         self._options = options
-        self._where = where
+        self.where = where
         texts = [options.text_column] if options.text_column else TEXT_COLUMNS + PAIR_COLUMNS
         self.header_names = frozenset(map(normalised, texts))
         self.label_names = [*LABEL_COLUMNS, *map(normalised, options.extra_columns)]
@@ -97,10 +102,7 @@ class Layout:
         """From a label's name in a document batch to the input's column."""
         self.kept: dict[str, str] = {}
         """From an input's column to its name in a document batch."""
-
-    @property
-    def numbers_rows(self) -> bool:
-        return self.id is None
+        self.numbers_rows = True
 
     def see(self, columns: Sequence[str]) -> list[str]:
         """Take note of these columns, and return those that have a role."""
@@ -110,6 +112,7 @@ class Layout:
             for name in self._options.keep_columns:
                 self._require(None if name == ALL_COLUMNS else name, "--keep-columns", columns)
             self.texts = self._text_columns(columns)
+            self.numbers_rows = self._find(self._options.id_column or "id", columns) is None
         self.id = self._find(self._options.id_column or "id", columns) or self.id
         for label in self.label_names:
             name = (self._options.label_column or label) if label == "label" else label
@@ -119,26 +122,37 @@ class Layout:
         wanted = self._options.keep_columns
         for column in columns if ALL_COLUMNS in wanted else self._present(wanted, columns):
             if column not in self.kept and (column != self.id or normalised(column) != "id"):
+                self._check_kept(column, columns)
                 self.kept[column] = self._kept_name(column, columns)
         used = {*self.texts, self.id, *self.labels.values(), *self.kept}
         return [column for column in columns if column in used]
 
+    def _check_kept(self, column: str, columns: Sequence[str]) -> None:
+        if len(self.kept) == MAX_KEPT_COLUMNS:
+            problem = f"over {MAX_KEPT_COLUMNS:,} columns to keep"
+        elif len(spelling(column).encode()) > MAX_COLUMN_NAME_BYTES:
+            problem = f"a column whose name is over {MAX_COLUMN_NAME_BYTES:,} bytes"
+        elif columns.count(column) > 1:
+            problem = f"two columns named {column[:_LONGEST_LISTED]!r}"
+        else:
+            return
+        raise InputError(f"{self.where} has {problem}.", "Name the ones to keep in --keep-columns.")
+
     def _kept_name(self, column: str, columns: Sequence[str]) -> str:
         """Its own name, unless that would overwrite another column of the results."""
-        self._find(column, columns)  # Refuses two of one name.
-        if self.labels.get(normalised(column)) == column:
-            return normalised(column)
+        name, role = spelling(column), normalised(column)
+        is_label = self.labels.get(role) == column and not (role == "part" and len(self.texts) > 1)
+        if is_label and role not in self.kept.values():
+            return role
         if column == "text":
             return KEPT_TEXT
-        taken = {*RESULT_SCHEMA.names, *self.labels, KEPT_TEXT, BEHIND}
-        if len(self.texts) > 1:
-            taken.add("part")
-        if normalised(column) not in taken:
-            return column
-        taken.update(map(normalised, columns))
-        while normalised(column) in taken:
-            column = f"input_{column}"
-        return column
+        reserved = {*RESULT_SCHEMA.names, *self.label_names, KEPT_TEXT, BEHIND}
+        if role not in reserved and name not in self.kept.values():
+            return name
+        taken = {*reserved, *map(normalised, [*columns, *self.kept.values()])}
+        while normalised(name) in taken:
+            name = f"input_{name}"
+        return name
 
     def _text_columns(self, columns: Sequence[str]) -> list[str]:
         if name := self._options.text_column:
@@ -151,14 +165,14 @@ class Layout:
             return candidates[0]
         problem = "more than one column that could be the text" if candidates else "no text column"
         raise InputError(
-            f"{self._where} has {problem}. Its columns are {_listed(columns)}.",
+            f"{self.where} has {problem}. Its columns are {_listed(columns)}.",
             "Name the one to score with --text-column.",
         )
 
     def _require(self, name: str | None, option: str, columns: Sequence[str]) -> None:
         if name and self._find(name, columns) is None:
             raise InputError(
-                f"{self._where} has no column {name!r}. Its columns are {_listed(columns)}.",
+                f"{self.where} has no column {name!r}. Its columns are {_listed(columns)}.",
                 f"Give one of them to {option}.",
             )
 
@@ -166,11 +180,14 @@ class Layout:
         return [column for name in names if (column := self._find(name, columns)) is not None]
 
     def _find(self, name: str, columns: Sequence[str]) -> str | None:
-        return find_column(name, columns, self._where)
+        return find_column(name, columns, self.where)
 
 
 def _listed(columns: Sequence[str]) -> str:
-    # Shortened, as the "names" of a file without a header are somebody's text.
-    names = ", ".join(repr(column[:40]) for column in columns[:_MOST_LISTED])
-    more = len(columns) - _MOST_LISTED
-    return f"{names} and {more} more" if more > 0 else names or "none"
+    """The "names" of a file without a header are somebody's text, and messages reach logs."""
+    short = [c for c in columns if len(c) <= _LONGEST_LISTED and c.count(" ") < _MOST_WORDS_LISTED]
+    if len(short) * 2 < len(columns):
+        return "not shown, as they look like text and not like a header"
+    names = ", ".join(map(repr, short[:_MOST_LISTED]))
+    more = len(columns) - len(short[:_MOST_LISTED])
+    return f"{names} and {more} more" if more else names or "none"

@@ -1,14 +1,14 @@
 """One pass over some files, or over a span of one."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 import pyarrow as pa
 
-from mgtscore.corpus.chunks import Chunk, Selection, column_names, grouped
+from mgtscore.corpus.chunks import Chunk, Selection, grouped
 from mgtscore.corpus.converter import Converter
 from mgtscore.corpus.files import InputFile
-from mgtscore.corpus.layout import DEFAULT_OPTIONS, ReadOptions
+from mgtscore.corpus.layout import ALL_COLUMNS, ReadOptions, normalised
 from mgtscore.corpus.stream import Span
 
 
@@ -33,19 +33,19 @@ class Reading:
                     yield from self._table(file)
             else:
                 # Converted together: a batch for each small file costs more than reading it.
-                converter = Converter(DEFAULT_OPTIONS, "The text files")
+                kept = {ALL_COLUMNS, "text"} & set(map(normalised, self._options.keep_columns))
+                converter = Converter(ReadOptions(keep_columns=tuple(kept)), "The text files")
                 yield from map(converter.convert, grouped(self._named(files, converter.layout)))
 
     def _table(self, file: InputFile) -> Iterator[pa.RecordBatch]:
         converter = Converter(self._options, file.name, is_delimited=file.format.delimited)
-        if self._span and self._span.start:
+        if self._span:
             # A file's first rows settle its columns, for every span alike.
             with file.open(self._options.encoding) as stream:
-                first = next(file.format.read(stream, converter.layout), [])
-                if names := column_names(first):
-                    converter.layout.see(names)
+                converter.see(next(file.format.read(stream, converter.layout), []))
         rows = 0
-        for batch in map(converter.convert, self._chunks(file, converter.layout)):
+        chunks = self._chunks(file, converter.layout)
+        for batch in chain.from_iterable(map(converter.batches, chunks)):
             rows += batch.num_rows
             yield batch
         self.rows_by_file.append(rows)
@@ -61,5 +61,6 @@ class Reading:
         with file.open(self._options.encoding, self._span) as stream:
             for chunk in file.format.read(stream, selection):
                 self.bytes_read = bytes_before + stream.stored_bytes_read
+                stream.rows += len(chunk)
                 yield chunk
         self.bytes_read = bytes_before + (len(self._span) if self._span else file.size)

@@ -6,13 +6,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mgtscore.corpus.cells import as_json, as_strings, is_json
-from mgtscore.corpus.layout import KEPT_TEXT, RESERVED_COLUMNS
+from mgtscore.corpus.column_types import plain_type
+from mgtscore.corpus.layout import KEPT_TEXT, LABEL_COLUMNS, RESERVED_COLUMNS
 from mgtscore.corpus.numbering import BEHIND
 from mgtscore.corpus.texts import texts_and_errors
 from mgtscore.errors import InputError
+from mgtscore.limits import MAX_KEPT_COLUMNS
 
 DOCUMENT_SCHEMA = pa.schema([("id", pa.string()), ("text", pa.string()), ("error", pa.string())])
 """The columns that every document batch starts with. Its label columns follow."""
+
+_MOST_COLUMNS = MAX_KEPT_COLUMNS + 96  # With the labels and the results.
+_WIDEST = {
+    pa.types.is_signed_integer: pa.int64(),
+    pa.types.is_floating: pa.float64(),
+    lambda kind: kind in (pa.string(), pa.large_string()): pa.large_string(),
+}
 
 
 def document_batch(
@@ -31,8 +40,8 @@ def groups_of(batch: pa.RecordBatch, column: str | None) -> list[str | None]:
 def checked(batch: pa.RecordBatch) -> pa.RecordBatch:
     """A document batch from the network, made safe to score, or an InputError."""
     try:
-        batch.validate(full=True)
         _check_columns(batch.schema)
+        batch.validate(full=True)
     except (pa.ArrowException, UnicodeError) as error:
         raise _refusal(f"is not valid Arrow data: {error}") from None
     if batch["id"].null_count:
@@ -46,6 +55,8 @@ def checked(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _check_columns(schema: pa.Schema) -> None:
+    if len(schema) > _MOST_COLUMNS:
+        raise _refusal(f"has over {MAX_KEPT_COLUMNS:,} columns to keep")
     if len(set(schema.names)) < len(schema):
         raise _refusal("has two columns of one name")
     for name in DOCUMENT_SCHEMA.names:
@@ -54,15 +65,11 @@ def _check_columns(schema: pa.Schema) -> None:
     for field in schema:
         if field.name in {*RESERVED_COLUMNS, BEHIND} and field.name not in DOCUMENT_SCHEMA.names:
             raise _refusal(f"has the result column {field.name!r}")
-        if not _is_storable(field.type):
-            raise _refusal(f"has a column {field.name[:40]!r} of a type that Parquet can't hold")
-
-
-def _is_storable(kind: pa.DataType) -> bool:
-    if pa.types.is_union(kind) or pa.types.is_interval(kind) or pa.types.is_run_end_encoded(kind):
-        return False
-    members = [kind.field(index).type for index in range(kind.num_fields)]
-    return all(map(_is_storable, members)) and (bool(members) or not pa.types.is_struct(kind))
+        if plain_type(field.type) != field.type:
+            raise _refusal(
+                f"has a column {field.name[:40]!r} with a dictionary, a view, "
+                "or a type that Parquet can't hold"
+            )
 
 
 def _refusal(problem: str) -> InputError:
@@ -81,8 +88,8 @@ def with_kept_text(batch: pa.RecordBatch) -> pa.RecordBatch:
 def merge_schemas(schemas: Iterable[pa.Schema]) -> pa.Schema:
     """All their columns in first-seen order, with the first one's metadata.
 
-    Whole numbers beside fractions become fractions, and other types that conflict become JSON or
-    string. A column of nulls alone conflicts with nothing.
+    Types that conflict become JSON, which gives each value back as it was. A label's become
+    fractions or strings. A column of nulls alone conflicts with nothing.
     """
     types: dict[str, pa.DataType] = {}
     metadata = None
@@ -90,19 +97,27 @@ def merge_schemas(schemas: Iterable[pa.Schema]) -> pa.Schema:
         if index == 0:
             metadata = schema.metadata
         for field in schema:
-            types[field.name] = _common_type(types.get(field.name, pa.null()), field.type)
+            known = types.get(field.name, pa.null())
+            types[field.name] = _common_type(known, field.type, field.name in LABEL_COLUMNS)
+        if len(types) > _MOST_COLUMNS:
+            raise InputError(
+                f"Together, the rows have over {MAX_KEPT_COLUMNS:,} columns to keep.",
+                "Name the ones to keep in --keep-columns.",
+            )
     return pa.schema(types, metadata)
 
 
-def _common_type(first: pa.DataType, second: pa.DataType) -> pa.DataType:
+def _common_type(first: pa.DataType, second: pa.DataType, is_label: bool) -> pa.DataType:
     if second in (first, pa.null()):
         return first
     if first == pa.null():
         return second
-    if {first, second} == {pa.int64(), pa.float64()}:
-        return pa.float64()
-    is_nested = any(is_json(kind) or pa.types.is_nested(kind) for kind in (first, second))
-    return pa.json_() if is_nested else pa.string()
+    for is_of_family, widest in _WIDEST.items():
+        if is_of_family(first) and is_of_family(second):
+            return widest
+    if not is_label or any(is_json(kind) or pa.types.is_nested(kind) for kind in (first, second)):
+        return pa.json_()
+    return pa.float64() if {first, second} == {pa.int64(), pa.float64()} else pa.string()
 
 
 def conform(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
@@ -120,4 +135,6 @@ def _conformed(batch: pa.RecordBatch, field: pa.Field) -> pa.Array:
         return as_json(column.to_pylist())
     if column.type == pa.null():
         return pa.nulls(len(column), field.type)
-    return as_strings(column) if field.type == pa.string() else column.cast(field.type, safe=False)
+    if field.type in (pa.string(), pa.large_string()):
+        column = as_strings(column)
+    return column.cast(field.type, safe=False)

@@ -7,10 +7,11 @@ from functools import cached_property
 import pyarrow as pa
 
 from mgtscore.errors import InputError
-from mgtscore.limits import MAX_DOCUMENT_BYTES
+from mgtscore.limits import FREE_EXPANSION_BYTES, MAX_BLANK_BYTES, MAX_DOCUMENT_BYTES, MAX_EXPANSION
 
 BLOCK_BYTES = 2**20
 _SEARCH_BYTES = 2**17
+_BLANK = b" \t\r\n,;|"
 
 MAX_ROW_BYTES = 8 * MAX_DOCUMENT_BYTES
 """The most that a reader holds of one row. JSON's escapes can make a text six times as long."""
@@ -57,8 +58,13 @@ class FileStream:
         self.span = span
         self.offset = 0
         """Where its first line starts, once something has been read."""
+        self.is_whole = True
+        """Whether it has all of the file's lines, once something has been read."""
+        self.rows = 0
+        """How many of the file's rows lie behind, for messages. Whoever takes rows counts them."""
         self.stored_bytes_read = 0
-        self._source = stored
+        self._is_compressed = self._is_divided = False
+        self._unpacked_bytes = self._blank_bytes = 0
         self._encoding = encoding
         self._ahead = b""
         self._at_start = True
@@ -68,8 +74,11 @@ class FileStream:
         block, self._ahead = self._ahead, b""
         if not block:
             block = self._utf8.read(size)
-            self.stored_bytes_read = self._source.tell()
-        if self._at_start:
+            in_span = self.stored_bytes_read + len(block)  # Whose stream can't tell its place.
+            self.stored_bytes_read = in_span if self._is_divided else self.stored.tell()
+            if self._is_compressed:
+                self._check_unpacked(block)
+        if self._at_start and not self.offset:
             block, self._at_start = block.removeprefix(codecs.BOM_UTF8), False
         return block
 
@@ -77,6 +86,23 @@ class FileStream:
         """The block that `read` will give next."""
         self._ahead = self.read()
         return self._ahead
+
+    def count_unpacked(self, size: int) -> None:
+        self._unpacked_bytes += size
+        if self._unpacked_bytes > FREE_EXPANSION_BYTES + MAX_EXPANSION * self.stored.size():
+            raise self.too_packed(f"it unpacks to over {MAX_EXPANSION:,} times its size")
+
+    def too_packed(self, problem: str) -> InputError:
+        return InputError(
+            f"{self.name}, from row {self.rows + 1} on: {problem}.",
+            "If that is meant, save it as JSON Lines or CSV, without compression.",
+        )
+
+    def _check_unpacked(self, block: bytes) -> None:
+        self.count_unpacked(len(block))
+        self._blank_bytes = 0 if block.lstrip(_BLANK) else self._blank_bytes + len(block)
+        if self._blank_bytes > MAX_BLANK_BYTES:
+            raise self.too_packed(f"it has over {MAX_BLANK_BYTES / 2**20:g} MiB of empty rows")
 
     @cached_property
     def _utf8(self) -> pa.NativeFile:
@@ -88,19 +114,22 @@ class FileStream:
             encoding = _announced(start, _BYTE_ORDER_MARKS) or encoding
         compression = _announced(start, _COMPRESSIONS)
         if self.span and not compression and codecs.lookup(encoding).name == "utf-8":
-            source = self._source = self._lines_of(self.span)
+            source = self._lines_of(self.span)
         elif self.span and self.span.start:  # It can't be divided, so its first span has it all.
             return pa.BufferReader(b"")
         if compression:
+            self._is_compressed = True
             # Unbuffered, a decompressor would ask an object store for 64 KiB at a time.
             buffered = pa.BufferedInputStream(source, BLOCK_BYTES)
             source = pa.CompressedInputStream(buffered, compression)
         return pa.transcoding_input_stream(source, encoding, "utf-8")
 
     def _lines_of(self, span: Span) -> pa.NativeFile:
+        self._is_divided = True
         self.offset = self._line_start(span.start, span.stop)
         is_empty = self.offset >= span.stop
         stop = self.offset if is_empty else self._line_start(span.stop, self.stored.size())
+        self.is_whole = not self.offset and not self.stored.read_at(_SEARCH_BYTES, stop).strip()
         return self.stored.get_stream(self.offset, stop - self.offset)
 
     def _line_start(self, start: int, stop: int) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import pyarrow as pa
 
-from mgtscore.corpus.cells import as_strings, as_typed
+from mgtscore.corpus.cells import as_strings, as_typed, is_json
 from mgtscore.corpus.chunks import Chunk, column_names, column_of, is_record
 from mgtscore.corpus.files import InputFile
 from mgtscore.corpus.formats.csv import unguarded
@@ -42,7 +42,9 @@ def _common_schema(schemas: list[pa.Schema]) -> pa.Schema:
         # JSON scores that are all 0 or 1 for a while are still numbers.
         return pa.unify_schemas(schemas, promote_options="permissive")
     except (pa.ArrowInvalid, pa.ArrowTypeError):
-        return merge_schemas(schemas)
+        merged = merge_schemas(schemas)
+        fields = (f.with_type(pa.string()) if is_json(f.type) else f for f in merged)
+        return pa.schema(fields, merged.metadata)
 
 
 class _TableReader:
@@ -51,7 +53,6 @@ class _TableReader:
     def __init__(self, file: InputFile, columns: Collection[str] | None) -> None:
         self._file = file
         self._asked = None if columns is None else frozenset(map(normalised, columns))
-        self._rows = 0
         self.header_names = frozenset({"id", *(self._asked or ("label", "score"))})
 
     def see(self, columns: Sequence[str]) -> list[str]:
@@ -63,23 +64,25 @@ class _TableReader:
         with self._file.open(encoding) as stream:
             for chunk in self._file.format.read(stream, self):
                 if isinstance(chunk, list):
-                    self._check_records(chunk)
+                    self._check_records(chunk, stream.rows)
                 names = self.see(column_names(chunk))
                 columns = {normalised(name): self._column(chunk, name) for name in names}
                 metadata = None if isinstance(chunk, list) else chunk.schema.metadata
                 # Rows that have none of the asked columns are still rows.
                 rows = pa.record_batch({"": pa.nulls(len(chunk)), **columns}, metadata=metadata)
                 yield rows.drop_columns([""])
-                self._rows += len(chunk)
+                stream.rows += len(chunk)
 
     def _column(self, chunk: Chunk, name: str) -> pa.Array:
         convert = as_strings if normalised(name) == "id" else as_typed
         column = convert(column_of(chunk, name))
-        return unguarded(column) if self._file.format.delimited else column
+        # Only results have guards. A truth's ids are as written, as they were when it was scored.
+        is_result = self._file.format.delimited and "score" in map(normalised, column_names(chunk))
+        return unguarded(column) if is_result else column
 
-    def _check_records(self, items: list[object]) -> None:
+    def _check_records(self, items: list[object], rows_before: int) -> None:
         """A table has no error rows, and a metric over fewer rows would be silently wrong."""
-        for row, item in enumerate(items, self._rows + 1):
+        for row, item in enumerate(items, rows_before + 1):
             if not is_record(item):
                 cause = item.cause if isinstance(item, Unreadable) else f"Row {row} is no object."
                 raise InputError(f"{self._file.name}: {cause}", "Repair or remove that row.")

@@ -6,6 +6,7 @@ than a block, and takes a quote that never closes as one cell with every later r
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,6 +34,9 @@ def read(stream: FileStream, selection: Selection, usual: str) -> Iterator[Chunk
         raise InputError(
             f"The header of {stream.name} is not text.", "If the file isn't UTF-8, give --encoding."
         )
+    # As pandas calls them, so that each can be kept.
+    names = [name if name.strip() else f"Unnamed: {at}" for at, name in enumerate(header.names)]
+    header = replace(header, names=names)
     yield pa.record_batch([pa.array([], pa.binary())] * len(header.names), names=header.names)
     # From the header's line break on, so that one comes before every row.
     body = head[len(head[: header.end].rstrip(b"\r\n")) :]
@@ -115,7 +119,9 @@ class _Body:
 def write(
     sink: pa.NativeFile, schema: pa.Schema, batches: Iterable[pa.RecordBatch], delimiter: str
 ) -> None:
-    flat = pa.schema((f.name, f.type if is_scalar(f.type) else pa.string()) for f in schema)
+    names = _guarded(pa.array(schema.names, pa.string())).to_pylist()
+    kinds = (kind if is_scalar(kind) else pa.string() for kind in schema.types)
+    flat = pa.schema(zip(names, kinds, strict=True))
     options = arrow_csv.WriteOptions(delimiter=delimiter)
     with arrow_csv.CSVWriter(sink, flat, write_options=options) as writer:
         for batch in batches:

@@ -7,11 +7,19 @@ from collections.abc import Iterator
 
 from mgtscore.corpus.chunks import Chunk, Selection
 from mgtscore.corpus.formats import json_lines
+from mgtscore.corpus.formats.json_limits import (
+    TOO_DEEP,
+    TOO_MANY_VALUES,
+    has_too_many_values,
+    is_too_deep,
+)
 from mgtscore.corpus.stream import BLOCK_BYTES, MAX_ROW_BYTES, ROW_TOO_LARGE, FileStream
 from mgtscore.errors import InputError
+from mgtscore.limits import MAX_JSON_DEPTH
 
 _ARRAY_OR_INDENTED_OBJECT = re.compile(rb"\s*(\[|\{\s*\n)")
 _SPACE = re.compile(r"[ \t\r\n]*")
+_LONGEST_STEP = 8 * BLOCK_BYTES  # A step is parsed before its values are counted.
 
 # The standard parser, since it takes what Python writes: NaN, lone surrogates, huge integers.
 _raw_decode = json.JSONDecoder(strict=False).raw_decode
@@ -67,19 +75,28 @@ class _Scanner:
         while True:
             try:
                 value, end = _raw_decode(self._text, self._at)
-            except (ValueError, RecursionError) as error:
+            except RecursionError:
+                raise self._malformed(f"It {TOO_DEEP}") from None
+            except ValueError as error:
                 # Only more text tells an unfinished item from a malformed one.
-                if len(self._text) - self._at > MAX_ROW_BYTES:
-                    raise self._malformed(f"It never ends, or {ROW_TOO_LARGE}") from None
+                self._check_unfinished()
                 if not self._read_more():
                     raise self._malformed(json_lines.complaint(error)) from None
             else:
                 # A bare number may go on in the next block.
                 is_whole = not isinstance(value, int | float) or end + 2 < len(self._text)
+                if end - self._at > 2 * MAX_JSON_DEPTH and is_too_deep(value):
+                    raise self._malformed(f"It {TOO_DEEP}")
                 if is_whole or not self._read_more():
                     self._at = end
                     self._rows += 1
                     return value
+
+    def _check_unfinished(self) -> None:
+        if len(self._text) - self._at > MAX_ROW_BYTES:
+            raise self._malformed(f"It never ends, or {ROW_TOO_LARGE}") from None
+        if has_too_many_values(self._text[self._at :].encode(errors="replace")):
+            raise self._malformed(f"It never ends, or {TOO_MANY_VALUES}") from None
 
     def _skip(self, character: str) -> bool:
         found = self._next_character() == character
@@ -95,8 +112,9 @@ class _Scanner:
                 return self._text[self._at : self._at + 1]
 
     def _read_more(self) -> bool:
-        # Doubling keeps the time linear for an item of many blocks.
-        block = self._stream.read(max(BLOCK_BYTES, len(self._text) - self._at))
+        # An item of many blocks is parsed anew each time, so the steps grow.
+        held = len(self._text) - self._at
+        block = self._stream.read(min(max(BLOCK_BYTES, held), _LONGEST_STEP))
         if block:
             self._text = self._text[self._at :] + self._decoder.decode(block)
             self._discarded, self._at = self.position, 0

@@ -15,7 +15,7 @@ def read(
 ) -> Iterator[Chunk]:
     chunks = read_values(stream, selection)
     first = list(islice(chunks, 1))
-    if first and len(first[0]) == 1 and not stream.offset:
+    if first and len(first[0]) == 1 and stream.is_whole:
         first += islice(chunks, 1)
         if len(first) == 1 and (rows := _rows(first[0][0], selection)):
             yield from grouped(rows)
