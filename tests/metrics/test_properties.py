@@ -7,11 +7,12 @@ from statistics import mean
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score, roc_curve
 
-from mgtscore.metrics import evaluate
+from mgtscore.corpus.cells import as_json
+from mgtscore.metrics import evaluate, evaluate_batches
 from mgtscore.metrics.ranking import best_threshold
 
 
@@ -134,3 +135,19 @@ def test_row_order_and_chunking_change_nothing(rows, random):
     assert json.dumps(evaluate(chunked)) == expected
     truth = pa.Table.from_pylist(rows).drop_columns("score")
     assert json.dumps(evaluate(chunked.select(["id", "score"]), truth)) == expected
+
+
+@settings(max_examples=30)
+@given(corpora(), st.sampled_from([7, 50, 999]), st.sampled_from([2, 60, 999]), st.booleans())
+def test_batches_give_the_whole_tables_figures(rows, batch_rows, distinct_ids, has_parts):
+    for number, row in enumerate(rows):
+        row["id"] = f"d{number % distinct_ids}"
+        row["verdict"] = None if row["score"] is None else ["human", "machine"][row["score"] > 0.5]
+        row |= {"part": [None, "", "text2"][number % 3]} if has_parts else {}
+    table = pa.Table.from_pylist(rows)
+    assert evaluate_batches(lambda: table.to_batches(batch_rows)) == evaluate(table)
+
+
+def test_kept_labels_of_mixed_types_are_still_labels():
+    batch = pa.record_batch({"id": ["a", "b"], "score": [0.1, 0.9], "label": as_json(["human", 1])})
+    assert evaluate_batches(lambda: [batch])["roc-auc"] == 1

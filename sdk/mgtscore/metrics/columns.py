@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mgtscore.corpus.cells import is_json, plain
 from mgtscore.errors import InputError
 from mgtscore.metrics.notes import named, quoted
 
@@ -61,8 +62,11 @@ class Categories:
 
 def read_text(table: pa.Table, column: str) -> pa.ChunkedArray:
     """A column as strings, with nulls empty."""
+    values = table[column]
+    if is_json(values.type):  # A kept label of mixed types.
+        values = pa.chunked_array(map(plain, values.chunks), pa.string())
     try:
-        return table[column].cast(pa.large_string()).fill_null("")
+        return values.cast(pa.large_string()).fill_null("")
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         raise InputError(
             f"The `{column}` column has type {quoted(str(table[column].type))}.",
