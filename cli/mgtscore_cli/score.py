@@ -48,7 +48,6 @@ def score(files: tuple[str, ...], output: str, sample: int | None, **options: An
     """
     from mgtscore.corpus import check_output
     from mgtscore.corpus.locations import is_uri
-    from mgtscore.corpus.output import remove_drafts
     from mgtscore.corpus.output_folder import OutputFolder, is_folder
     from mgtscore_cli import preview, scoring
     from mgtscore_cli.inputs import open_corpus
@@ -65,7 +64,6 @@ def score(files: tuple[str, ...], output: str, sample: int | None, **options: An
         return
     command = [each if is_uri(each) else str(Path(each).absolute()) for each in (*files, output)]
     with _backend(corpus, options, ascii(command)) as backend:
-        remove_drafts(output)
         if folder:
             scoring.FolderScoring(backend, corpus, folder).run()
         else:

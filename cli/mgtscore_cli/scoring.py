@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from mgtscore.corpus import Corpus, write_batches
 from mgtscore.corpus.files import InputFile
+from mgtscore.corpus.output import remove_drafts
 from mgtscore.corpus.output_folder import OutputFolder, result_name
 from mgtscore.errors import InputError, MgtscoreError
 from mgtscore.meter import Meter
@@ -30,6 +31,7 @@ def score_to_file(backend: Backend, corpus: Corpus, output: str) -> None:
     follow(job.watch())
     status = job.wait()
     seconds = time.monotonic() - started
+    remove_drafts([output])
     try:
         write_batches(output, job.batches())
     except BrokenPipeError:
@@ -63,6 +65,7 @@ class FolderScoring:
             )
         if not new:
             return
+        self._folder.remove_drafts(new)
         self._score_all(new)
         if self._finished:
             tally = sum((status.tally for _, status in self._finished), Tally())

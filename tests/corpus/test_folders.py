@@ -107,7 +107,7 @@ def test_only_an_outputs_own_drafts_are_removed(saved):
     own = saved(f"out/.a.csv.{'0' * 16}.mgtscore-part", "")
     below = saved(f"out/x/.b.csv.{'0' * 16}.mgtscore-part", "")
     with replacing("out/a.csv.gz") as other:
-        remove_drafts("out/a.csv")
+        remove_drafts(["out/a.csv"])
         assert (own.exists(), other.exists(), below.exists()) == (False, True, True)
-    remove_drafts("out")
+    remove_drafts(["out/x/b.csv"])
     assert not below.exists()

@@ -5,9 +5,10 @@ import socket
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from queue import Empty, SimpleQueue
 from threading import Lock
 from typing import Any
 
@@ -16,6 +17,7 @@ import ray
 
 from mgtscore.errors import ModelError
 from mgtscore.records import ModelInfo
+from mgtscore_workers.child import divert_log
 from mgtscore_workers.detectors.judge import Judge
 from mgtscore_workers.encoder import Encoded, Encoder
 from mgtscore_workers.engines.devices import Device
@@ -45,12 +47,16 @@ class _Actor:
         self._model: ModelInfo | None = None
         self._loading = Lock()
         sys.setswitchinterval(_SWITCH_SECONDS)
-        # Ray passes this on to the gateway, whose user wonders why a first start takes long.
-        logging.basicConfig(format="%(message)s")
-        logging.getLogger(__package__).setLevel(logging.INFO)
+        self._log: SimpleQueue[logging.LogRecord] = SimpleQueue()
+        divert_log(self._log)
 
-    def pulse(self) -> float:
-        return longest_step()
+    def pulse(self) -> tuple[float, list[logging.LogRecord]]:
+        """The age of its oldest step, and what it has logged since it was last asked."""
+        records = []
+        with suppress(Empty):
+            while True:
+                records.append(self._log.get_nowait())
+        return longest_step(), records
 
     def load(self, agreed: ModelInfo | None) -> tuple[ModelInfo, Judge]:
         """The first encoder settles the model. The others prove that they have the same."""
@@ -71,7 +77,7 @@ class EncoderActor(_Actor):
         super().__init__(setup)
         self._device = device
 
-    def pulse(self) -> float:
+    def pulse(self) -> tuple[float, list[logging.LogRecord]]:
         if self._model:
             self._quarantine.close_if_idle()
         return super().pulse()

@@ -123,16 +123,21 @@ def _outbox(connection: Connection) -> SimpleQueue[Any]:
     return queue
 
 
+def divert_log(queue: SimpleQueue[Any]) -> None:
+    """For whoever started this process, so that its user has one log."""
+    for logger in map(logging.getLogger, ("mgtscore", "mgtscore_gateway", "mgtscore_workers")):
+        logger.addHandler(QueueHandler(queue))
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+
+
 def serve() -> None:
     """The child's whole life."""
     connection = Connection(os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     outbox, target, closing = _outbox(connection), Future[Any](), Event()
-    for package in ("mgtscore", "mgtscore_gateway", "mgtscore_workers"):
-        logging.getLogger(package).addHandler(QueueHandler(outbox))
-        logging.getLogger(package).setLevel(logging.INFO)
-        logging.getLogger(package).propagate = False
+    divert_log(outbox)
     Thread(target=_beat, args=(outbox,), daemon=True).start()
     opener = connection.recv_bytes()
     Thread(target=_answer, args=(connection, outbox, target, closing), daemon=True).start()

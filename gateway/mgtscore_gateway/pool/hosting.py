@@ -23,7 +23,7 @@ def open_workers(model: ModelOptions, cluster: ClusterOptions, folder: Path) -> 
         return
     from mgtscore_gateway.pool.ray_cluster import ray_cluster
 
-    with ray_cluster(cluster.ray_address, folder):
+    with ray_cluster(cluster.ray_address, folder, shows_output=False):
         # Not before: Ray reads its settings when it is imported.
         from mgtscore_gateway.pool.ray_pool import RayPool
 

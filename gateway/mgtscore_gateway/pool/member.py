@@ -91,7 +91,10 @@ class Member:
     def _feel_pulse(self) -> None:
         longest = STEP_PATIENCE * self._stall_seconds
         if self._pulse and is_done(self._pulse):
-            longest_step, self._pulse, self.is_placed = result_of(self._pulse), None, True
+            longest_step, records = result_of(self._pulse)
+            self._pulse, self.is_placed = None, True
+            for record in records:
+                logging.getLogger(record.name).handle(record)
             if longest_step > longest:
                 raise CrashError(f"One step of its work has taken {longest_step:.0f} s.")
         if self.silence > (self._stall_seconds if self.loaded else max(longest, 60)):

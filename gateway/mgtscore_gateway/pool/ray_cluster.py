@@ -34,7 +34,9 @@ _CONNECT_SECONDS = 5
 
 
 @contextmanager
-def ray_cluster(address: str, folder: Path | None = None) -> Iterator[None]:
+def ray_cluster(
+    address: str, folder: Path | None = None, *, shows_output: bool = True
+) -> Iterator[None]:
     """Ray reads these settings on import, so it must not have been imported yet."""
     os.environ.update(_NO_REPORTS | INLINE_ARGUMENTS)
     # Otherwise a late call would start another Ray, with Ray's own open defaults.
@@ -46,14 +48,14 @@ def ray_cluster(address: str, folder: Path | None = None) -> Iterator[None]:
     # Ray prints its workers' notes on standard output, which is for data.
     with redirect_stdout(sys.stderr), ExitStack() as stack:
         if address == PRIVATE:
-            _start_private(stack, folder or socket_folder())
+            _start_private(stack, folder or socket_folder(), shows_output)
         else:
             require_listener(address)
-            _init(stack, address=address)
+            _init(stack, address=address, log_to_driver=shows_output)
         yield
 
 
-def _start_private(stack: ExitStack, folder: Path) -> None:
+def _start_private(stack: ExitStack, folder: Path, shows_output: bool) -> None:
     stack.callback(shutil.rmtree, folder, ignore_errors=True)
     # Ray asks cloud metadata services where it runs, unless its home folder has this file.
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
@@ -82,6 +84,7 @@ def _start_private(stack: ExitStack, folder: Path) -> None:
             address="local",
             _node_ip_address="127.0.0.1",
             include_dashboard=False,
+            log_to_driver=shows_output,
             num_cpus=core_count(),
             num_gpus=gpu_count(),
             object_store_memory=_OBJECT_STORE_BYTES,

@@ -1,6 +1,5 @@
 """Results as a file that appears whole or not at all."""
 
-import glob
 import os
 import secrets
 import stat
@@ -144,12 +143,13 @@ def replacing(name: str) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def remove_drafts(name: str) -> None:
-    """Those that a killed process left of this file, or in this folder."""
-    filesystem, path = locate(name)
-    if name != STDOUT and is_local(filesystem):
-        target = Path(path).resolve()
-        ending = "[0-9a-f]" * 2 * _TOKEN_BYTES + _DRAFT_SUFFIX
-        own = target.parent.glob(f".{glob.escape(target.name[:50])}.{ending}")
-        for draft in [*own, *target.rglob(f".*.{ending}")]:
-            draft.unlink(missing_ok=True)
+def remove_drafts(names: Iterable[str]) -> None:
+    """Those that a killed process left of these files."""
+    places = (locate(name) for name in names if name != STDOUT)
+    targets = [Path(path).resolve() for filesystem, path in places if is_local(filesystem)]
+    own = {target.with_name(f".{target.name[:50]}") for target in targets}
+    ending = "[0-9a-f]" * 2 * _TOKEN_BYTES + _DRAFT_SUFFIX
+    for folder in {target.parent for target in targets}:
+        for draft in folder.glob(f".*.{ending}"):
+            if draft.with_suffix("").with_suffix("") in own:
+                draft.unlink(missing_ok=True)

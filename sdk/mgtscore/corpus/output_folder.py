@@ -13,7 +13,7 @@ from mgtscore.corpus.files import InputFile
 from mgtscore.corpus.formats import format_of, json_lines
 from mgtscore.corpus.listing import is_listed, split_pattern
 from mgtscore.corpus.locations import Source, is_local, joined, locate, shown
-from mgtscore.corpus.output import STDOUT, identity, replacing, write_batches
+from mgtscore.corpus.output import STDOUT, identity, remove_drafts, replacing, write_batches
 from mgtscore.errors import InputError
 from mgtscore.records import ModelInfo
 
@@ -92,6 +92,9 @@ class OutputFolder:
         file_format = format_of(name)
         assert file_format
         return write_batches(self._place(name), batches, file_format.write or json_lines.write)
+
+    def remove_drafts(self, inputs: Sequence[InputFile]) -> None:
+        remove_drafts(joined(self._location, result_name(file.relative)) for file in inputs)
 
     def results(self) -> set[str]:
         selector = fs.FileSelector(self._path, allow_not_found=True, recursive=True)

@@ -1,0 +1,75 @@
+"""An online call's latency on an idle server, and while a bulk job saturates its workers.
+
+    python bench/overtaking.py [--tiny] [--calls 300]
+
+The bound is three times the idle median plus one batch. A batch's time is the lanes' seconds for
+each full batch of the job's tokens. Every text is new, and the cache is off.
+"""
+
+import argparse
+import itertools
+import os
+import random
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from serving import random_texts, save_tiny_encoder, server
+
+import mgtscore
+from mgtscore_workers.engines.devices import core_count
+
+BATCH_TOKENS = 512  # Both CPU engines'.
+WORDS = 100
+
+
+def latencies(client, texts, calls):
+    found, pauses = [], random.Random(0)
+    for text in itertools.islice(texts, calls):
+        time.sleep(pauses.uniform(0, 0.1))
+        started = time.perf_counter()
+        client.score([text])
+        found.append(1000 * (time.perf_counter() - started))
+    return found
+
+
+def measure(client, calls, bulk_documents):
+    texts = random_texts(WORDS, seed=1)
+    latencies(client, texts, 20)
+    idle = latencies(client, texts, calls)
+    job = client.submit(itertools.islice(random_texts(WORDS, seed=2), bulk_documents))
+    before, started = next(s for s in job.watch() if s.tally.documents), time.monotonic()
+    busy = latencies(client, texts, calls)
+    after = job.status()
+    tokens_per_second = (after.tally.tokens - before.tally.tokens) / (time.monotonic() - started)
+    if job.cancel().state != "cancelled":
+        raise SystemExit("The job ended before the calls did.")
+    job.delete()
+    return idle, busy, 1000 * core_count() * BATCH_TOKENS / tokens_per_second
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--tiny", action="store_true", help="not the default detector")
+    parser.add_argument("--calls", type=int, default=300)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        settings = ["--no-cache", f"--job-store={folder}/jobs"]
+        if options.tiny:
+            os.environ["MGTSCORE_HOME"] = folder
+            settings += [f"--model={save_tiny_encoder(Path(folder, 'model'))}", "--precision=fp32"]
+        with server(*settings) as gateway, mgtscore.Client(gateway.address) as client:
+            idle, busy, batch = measure(client, options.calls, 200_000 if options.tiny else 20_000)
+    figures = {
+        "idle median": np.median(idle),
+        "busy median": np.median(busy),
+        "busy p99": np.quantile(busy, 0.99),
+        "one batch": batch,
+        "bound": 3 * np.median(idle) + batch,
+    }
+    print(*(f"{name}: {value:.1f} ms" for name, value in figures.items()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
