@@ -2,8 +2,8 @@
 
     python bench/overtaking.py [--tiny] [--calls 300]
 
-The bound is three times the idle median plus one batch. A batch's time is the lanes' seconds for
-each full batch of the job's tokens. Every text is new, and the cache is off.
+The bound is three times the idle median plus one batch. That is timed last, in this process, on one
+core of the idle machine. Every text is new, and the cache is off.
 """
 
 import argparse
@@ -12,15 +12,18 @@ import os
 import random
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
 from serving import random_texts, save_tiny_encoder, server
 
 import mgtscore
-from mgtscore_workers.engines.devices import core_count
+from mgtscore_workers.detectors import load_detector
+from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.engine import load_engine
+from mgtscore_workers.options import ModelOptions
 
-BATCH_TOKENS = 512  # Both CPU engines'.
 WORDS = 100
 
 
@@ -39,14 +42,19 @@ def measure(client, calls, bulk_documents):
     latencies(client, texts, 20)
     idle = latencies(client, texts, calls)
     job = client.submit(itertools.islice(random_texts(WORDS, seed=2), bulk_documents))
-    before, started = next(s for s in job.watch() if s.tally.documents), time.monotonic()
+    next(status for status in job.watch() if status.tally.documents)
     busy = latencies(client, texts, calls)
-    after = job.status()
-    tokens_per_second = (after.tally.tokens - before.tally.tokens) / (time.monotonic() - started)
     if job.cancel().state != "cancelled":
         raise SystemExit("The job ended before the calls did.")
     job.delete()
-    return idle, busy, 1000 * core_count() * BATCH_TOKENS / tokens_per_second
+    return idle, busy
+
+
+def batch_milliseconds(model):
+    checkpoint = load_detector(ModelOptions(model.name)).checkpoint
+    engine = load_engine(checkpoint, Device("cpu", 1), model.precision)
+    ids = np.ones((engine.token_budget // 128, 128), np.int64)
+    return 1000 * np.median(timeit.repeat(lambda: engine.run(ids, ids), number=1, repeat=21))
 
 
 def main():
@@ -60,7 +68,9 @@ def main():
             os.environ["MGTSCORE_HOME"] = folder
             settings += [f"--model={save_tiny_encoder(Path(folder, 'model'))}", "--precision=fp32"]
         with server(*settings) as gateway, mgtscore.Client(gateway.address) as client:
-            idle, busy, batch = measure(client, options.calls, 200_000 if options.tiny else 20_000)
+            idle, busy = measure(client, options.calls, 200_000 if options.tiny else 20_000)
+            model = client.info().model
+        batch = batch_milliseconds(model)
     figures = {
         "idle median": np.median(idle),
         "busy median": np.median(busy),

@@ -1,5 +1,6 @@
 """The two kinds of Ray actor. One that dies is replaced, so neither keeps what would be missed."""
 
+import gc
 import logging
 import socket
 import sys
@@ -65,6 +66,8 @@ class _Actor:
                 stages = Stages(self._setup)
                 self._judge = stages.judge
                 self._model = self._load(stages, agreed)
+                # Or every full collection would walk the libraries' objects, and hold up all calls.
+                gc.freeze()
             require_same(self._model, agreed or self._model)
             return self._model, self._judge
 
