@@ -13,7 +13,7 @@ demo: install
 install: .venv/installed
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

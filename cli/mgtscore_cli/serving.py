@@ -79,7 +79,7 @@ def _serving(gateway: Gateway, store: Store, options: Mapping[str, Any]) -> Iter
     roots = DataRoots(options["data_root"], hidden=[store.location, str(state_folder())])
     store.make_folder("")  # One that can't be used is found before Ray is started.
     cluster = picked(ClusterOptions, options)
-    cluster = replace(cluster, ray_address=cluster.ray_address or PRIVATE)
+    cluster = replace(cluster, ray_address=cluster.ray_address or PRIVATE, has_online_calls=True)
     with (
         open_pool(picked(ModelOptions, options), cluster) as pool,
         closing(Jobs(store, pool, picked(JobOptions, options))) as jobs,

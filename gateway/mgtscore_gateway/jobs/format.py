@@ -1,4 +1,4 @@
-"""The JSON files of a stored job. docs/jobs.md describes them, and a change needs a new FORMAT."""
+"""The JSON files of a stored job. A change to these, or to where shards end, needs a new FORMAT."""
 
 from datetime import datetime
 

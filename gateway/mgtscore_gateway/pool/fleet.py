@@ -14,7 +14,7 @@ from mgtscore.errors import InputError, MgtscoreError, unexpected
 from mgtscore.records import ModelInfo
 from mgtscore_gateway.jobs.workers import WorkersState
 from mgtscore_gateway.pool.member import SHARDS_PER_PREPARER, Member
-from mgtscore_gateway.pool.plan import Slot, plan_slots
+from mgtscore_gateway.pool.plan import Slot, express_slots, plan_slots
 from mgtscore_gateway.pool.pool import PRIVATE, ClusterOptions
 from mgtscore_gateway.pool.ray_cluster import require_listener
 from mgtscore_workers.detectors.judge import Judge
@@ -91,7 +91,8 @@ class Fleet:
         if self._own_node not in nodes:
             self._abandon("The gateway's own Ray node is gone.")
         cluster = self._cluster
-        return plan_slots(nodes, self._device_kind(), cluster.encoders, cluster.preparers)
+        slots = plan_slots(nodes, self._device_kind(), cluster.encoders, cluster.preparers)
+        return slots + express_slots(slots) if cluster.has_online_calls else slots
 
     def _device_kind(self) -> str:
         """Once a model is agreed it stays on its kind of device, whose scores are its own."""
@@ -134,15 +135,15 @@ class Fleet:
 
     def _describe(self) -> WorkersState:
         failure = next((m.failure for m in self._slots.values() if m.failure), None)
-        for is_encoder in True, False:
-            own = [m for m in self._slots.values() if (m.slot.device is not None) == is_encoder]
+        for role in "encoder", "preparer":
+            own = [m for m in self._slots.values() if m.slot.role == role]
             if not any(member in self.members for member in own):
-                return self._why_waiting(own, is_encoder)
+                return self._why_waiting(own, role == "encoder")
         self._placed_at, self._deaths_while_loading = time.monotonic(), 0
         if failure and str(failure) != self._reported:
             self._reported = str(failure)
             log.warning("%s The other workers go on without it.", failure)
-        preparers = sum(member.slot.device is None for member in self.members)
+        preparers = sum(member.slot.role == "preparer" for member in self.members)
         return WorkersState(capacity=SHARDS_PER_PREPARER * preparers)
 
     def _why_waiting(self, members: list[Member], are_encoders: bool) -> WorkersState:

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from mgtscore_workers.engines.devices import Device
 
 # An encoder's cores share one copy of the weights, and one preparer keeps up with them.
 _CORES_PER_ENCODER = 8
 _PREPARERS_PER_GPU = 10
+
+Role = Literal["encoder", "preparer", "express"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,12 @@ class Slot:
     cpus: int
     device: Device | None = None
     """An encoder's. A preparer has none."""
+    is_express: bool = False
+    """Whether it is a preparer that is kept free for small online calls."""
+
+    @property
+    def role(self) -> Role:
+        return "encoder" if self.device else "express" if self.is_express else "preparer"
 
 
 def plan_slots(
@@ -46,6 +55,11 @@ def plan_slots(
             slots.append(Slot(node, number, lanes, Device("cpu", lanes)))
     # On CPUs preparing is a few percent of the work, so it shares the encoders' cores.
     return slots + _preparers(preparers or len(slots), placed, 0)
+
+
+def express_slots(slots: list[Slot]) -> list[Slot]:
+    """One beside the first encoder. In a busy preparer, a call would keep waiting for the GIL."""
+    return [Slot(slot.node, 0, 0, is_express=True) for slot in slots[:1] if slot.device]
 
 
 def _preparers(count: int, shares: Mapping[str, int], cpus: int) -> list[Slot]:

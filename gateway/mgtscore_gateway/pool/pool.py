@@ -22,6 +22,7 @@ class ClusterOptions:
     device: str = "auto"
     encoders: int | None = None
     preparers: int | None = None
+    has_online_calls: bool = False
     stall_seconds: float = STALL_SECONDS
 
 

@@ -22,6 +22,8 @@ from mgtscore_workers.scorer import Setup
 from mgtscore_workers.shards import Note, ScoreTask, ShardId
 
 _POLL_SECONDS = 0.2
+_EXPRESS_BYTES = 32 * 2**10
+_EXPRESS_CALLS = 8
 _REMEMBERED_ENDINGS = 1024
 
 
@@ -51,7 +53,11 @@ class RayPool:
         errand: Errand = ONLINE,
         is_suspect: bool = False,
     ) -> pa.RecordBatch:
-        return self._call(self._least_busy(is_suspect), "score", None, errand, documents, fpr)
+        member = self._least_busy(is_suspect)
+        if not is_suspect and documents.nbytes <= _EXPRESS_BYTES:
+            express = (each for each in self._fleet.members if each.slot.is_express)
+            member = next((each for each in express if each.open_calls < _EXPRESS_CALLS), member)
+        return self._call(member, "score", None, errand, documents, fpr)
 
     def score_shard(self, task: ScoreTask, errand: Errand, is_suspect: bool = False) -> Note:
         note: Note = self._call(self._least_busy(is_suspect), "score_shard", "shards", errand, task)
@@ -81,9 +87,10 @@ class RayPool:
         self._is_closed = True
         self._fleet.close()
 
-    def _least_busy(self, is_encoder: bool) -> Member:
+    def _least_busy(self, is_suspect: bool) -> Member:
         """A suspect's quarantine lies beside an encoder, which has a device for it."""
-        members = [m for m in self._fleet.members if (m.slot.device is not None) == is_encoder]
+        role = "encoder" if is_suspect else "preparer"
+        members = [member for member in self._fleet.members if member.slot.role == role]
         if not members:
             raise NotReadyError(self.state().waiting)
         return min(members, key=lambda member: member.open_calls)
