@@ -45,7 +45,8 @@ def resumed_job(backend: Backend, corpus: Corpus) -> Job:
     """The job that an earlier run left, if it had this very input and model; else a new one."""
     request_id = digest([corpus_version(corpus), backend.model.version, backend.model.fpr])
     job = backend.submit(corpus, request_id)
-    if job.status().state in (JobState.CANCELLED, JobState.FAILED):
+    status = job.status()
+    if status.state in (JobState.CANCELLED, JobState.FAILED) and not status.can_resume:
         job.delete()
         job = backend.submit(corpus, request_id)
     return job

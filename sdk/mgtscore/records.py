@@ -124,6 +124,8 @@ class JobStatus:
     """What a running job waits for, if anything."""
     fraction_read: float = 0
     """Of files that the server reads itself."""
+    can_resume: bool = False
+    """Whether a failed job goes on once the cause is mended."""
 
     def require_success(self) -> None:
         """Raise a JobError that says why, unless the job has succeeded."""

@@ -68,8 +68,6 @@ class Failure(msgspec.Struct):
     status: str
     cause: str
     remedy: str
-    is_final: bool
-    """Whether the fault is in the input, so that another try would end the same way."""
 
     def error(self) -> MgtscoreError:
         return error_for(self.status)(self.cause, self.remedy)
@@ -82,7 +80,7 @@ class Ending(msgspec.Struct):
 
     @property
     def is_resumable(self) -> bool:
-        return self.failure is not None and not self.failure.is_final
+        return self.status.can_resume
 
 
 class Index(msgspec.Struct):

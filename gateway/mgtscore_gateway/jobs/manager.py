@@ -141,7 +141,9 @@ class Jobs:
             status = self.status(folder)
             self.runner.drop(folder.id)
             if (ending := folder.ending()) is None or ending.is_resumable:
-                status = replace(status, state=JobState.CANCELLED, waiting="", error="")
+                status = replace(
+                    status, state=JobState.CANCELLED, waiting="", error="", can_resume=False
+                )
                 folder.end(Ending(status, datetime.now(UTC)))
         return folder.status()
 

@@ -42,7 +42,7 @@ class Run:
         self._job_bytes = sum(self._sizes)
         self._bytes_read = [0] * len(self._sizes)
         self._ledger = Ledger(len(self._sizes) or 1)
-        self._earlier = replace(folder.status(), state=JobState.RUNNING, error="")
+        self._earlier = replace(folder.status(), state=JobState.RUNNING, error="", can_resume=False)
         self._model = folder.model()
         before = folder.progress()
         self.change_time = before.change_time if before else datetime.now(UTC)
@@ -216,10 +216,15 @@ class Run:
         self.stop(self._failed(error if isinstance(error, MgtscoreError) else unexpected(error)))
 
     def _failed(self, error: MgtscoreError) -> Ending:
-        is_final = isinstance(error, InputError | LimitError | ForbiddenError)
-        status = replace(self.status, state=JobState.FAILED, error=str(error), waiting="")
-        failure = Failure(error.status, error.cause, error.remedy, is_final)
-        return Ending(status, datetime.now(UTC), failure)
+        status = replace(
+            self.status,
+            state=JobState.FAILED,
+            error=str(error),
+            waiting="",
+            # With a fault in the input, another try would end the same way.
+            can_resume=not isinstance(error, InputError | LimitError | ForbiddenError),
+        )
+        return Ending(status, datetime.now(UTC), Failure(error.status, error.cause, error.remedy))
 
     def _require_small_upload(self) -> None:
         if self._ledger.uploaded_bytes > self._max_upload_bytes:

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 _ROUND_SECONDS = 0.25
 _ROUND_WHILE_WAITING_SECONDS = 0.05
 _SURVEY_SECONDS = 1
+_MOST_MISSES = 2
 _PLACEMENT_SECONDS = 30
 _MOST_DEATHS_WHILE_LOADING = 5
 
@@ -73,11 +74,14 @@ class Fleet:
 
     def _watch_head(self, address: str) -> None:
         """Without its head, Ray would block every call for a minute."""
+        misses = 0
         while not self._closing.wait(_SURVEY_SECONDS):
             try:
                 require_listener(address)
+                misses = 0
             except MgtscoreError:
-                self._abandon("Ray's head is gone.")
+                if (misses := misses + 1) == _MOST_MISSES:
+                    self._abandon("Ray's head is gone.")
 
     def _abandon(self, cause: str) -> None:
         """A process can't leave a broken Ray. Its supervisor starts another."""

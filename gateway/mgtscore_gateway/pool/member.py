@@ -32,7 +32,7 @@ _CALLS_PER_ACTOR = 1000
 _GROUPS: dict[str, Any] = {
     "concurrency_groups": {"shards": SHARDS_PER_PREPARER, "reads": 2, "control": 2}
 }
-_ENCODER, _PREPARER = map(ray.remote(**_GROUPS), (EncoderActor, PreparerActor))
+_ENCODER, _PREPARER = (ray.remote(**_GROUPS)(each) for each in (EncoderActor, PreparerActor))
 
 
 class Member:
@@ -53,6 +53,7 @@ class Member:
             num_gpus=int(slot.device is not None and slot.device.kind == "cuda"),
             scheduling_strategy=NodeAffinitySchedulingStrategy(slot.node, soft=False),
             runtime_env={"env_vars": INLINE_ARGUMENTS},
+            enable_task_events=False,
             max_concurrency=_CALLS_PER_ACTOR,
         ).remote(setup, *filter(None, [slot.device]))
         self._pulse: Any = None

@@ -34,7 +34,7 @@ class _JobStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobState.Val
     JOB_STATE_SUCCEEDED: _JobState.ValueType  # 2
     """Every row has a verdict or an error of its own."""
     JOB_STATE_FAILED: _JobState.ValueType  # 3
-    """Stopped by the job's error. Unless that lies in its input, it goes on once it is mended."""
+    """Stopped by the job's error, for good unless it has can_resume."""
     JOB_STATE_CANCELLED: _JobState.ValueType  # 4
     """Stopped by CancelJob."""
 
@@ -48,7 +48,7 @@ JOB_STATE_RUNNING: JobState.ValueType  # 1
 JOB_STATE_SUCCEEDED: JobState.ValueType  # 2
 """Every row has a verdict or an error of its own."""
 JOB_STATE_FAILED: JobState.ValueType  # 3
-"""Stopped by the job's error. Unless that lies in its input, it goes on once it is mended."""
+"""Stopped by the job's error, for good unless it has can_resume."""
 JOB_STATE_CANCELLED: JobState.ValueType  # 4
 """Stopped by CancelJob."""
 Global___JobState: _TypeAlias = JobState  # noqa: Y015
@@ -125,6 +125,7 @@ class Job(_message.Message):
     FPR_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
     FRACTION_READ_FIELD_NUMBER: _builtins.int
+    CAN_RESUME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names the job in every other call."""
     source: _builtins.str
@@ -143,6 +144,8 @@ class Job(_message.Message):
     """What a running job waits for, if anything."""
     fraction_read: _builtins.float
     """The share of its files that has been read, if the server reads them."""
+    can_resume: _builtins.bool
+    """Whether a failed job goes on once the cause is mended."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was submitted."""
@@ -170,10 +173,11 @@ class Job(_message.Message):
         fpr: _builtins.float | None = ...,
         waiting: _builtins.str = ...,
         fraction_read: _builtins.float = ...,
+        can_resume: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "create_time", b"create_time", "fpr", b"fpr", "model", b"model", "tally", b"tally"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "create_time", b"create_time", "error", b"error", "fpr", b"fpr", "fraction_read", b"fraction_read", "id", b"id", "input_complete", b"input_complete", "model", b"model", "rows_read", b"rows_read", "source", b"source", "state", b"state", "tally", b"tally", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "can_resume", b"can_resume", "create_time", b"create_time", "error", b"error", "fpr", b"fpr", "fraction_read", b"fraction_read", "id", b"id", "input_complete", b"input_complete", "model", b"model", "rows_read", b"rows_read", "source", b"source", "state", b"state", "tally", b"tally", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
     _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015
