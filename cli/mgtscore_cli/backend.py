@@ -45,11 +45,23 @@ def resumed_job(backend: Backend, corpus: Corpus) -> Job:
     """The job that an earlier run left, if it had this very input and model; else a new one."""
     request_id = digest([corpus_version(corpus), backend.model.version, backend.model.fpr])
     job = backend.submit(corpus, request_id)
-    status = job.status()
-    if status.state in (JobState.CANCELLED, JobState.FAILED) and not status.can_resume:
+    if _is_lost(job.status()):
         job.delete()
         job = backend.submit(corpus, request_id)
     return job
+
+
+def succeeded(job: Job, last: JobStatus) -> JobStatus:
+    """Of a job that has been watched to its end. One that can never succeed is deleted."""
+    try:
+        return job.wait()
+    finally:
+        if _is_lost(last):
+            job.delete()
+
+
+def _is_lost(status: JobStatus) -> bool:
+    return status.state in (JobState.CANCELLED, JobState.FAILED) and not status.can_resume
 
 
 def corpus_version(corpus: Corpus) -> str:

@@ -80,6 +80,6 @@ def local_backend(
     with (
         scratch_store(options["job_store"], command) as store,
         open_pool(picked(ModelOptions, options), cluster) as pool,
-        closing(Jobs(store, pool, sweeps=False)) as jobs,
+        closing(Jobs(store, pool, is_shared=False)) as jobs,
     ):
         yield LocalBackend(jobs, pool.model(None, Errand("start")))

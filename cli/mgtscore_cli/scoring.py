@@ -14,7 +14,7 @@ from mgtscore.corpus.output_folder import OutputFolder, result_name
 from mgtscore.errors import InputError, MgtscoreError
 from mgtscore.meter import Meter
 from mgtscore.records import JobStatus, Tally
-from mgtscore_cli.backend import Backend, digest, resumed_job
+from mgtscore_cli.backend import Backend, digest, resumed_job, succeeded
 from mgtscore_cli.progress import Pace, follow, summarise, uploading
 
 log = logging.getLogger(__name__)
@@ -28,8 +28,7 @@ def score_to_file(backend: Backend, corpus: Corpus, output: str) -> None:
     with uploading(corpus):
         job = resumed_job(backend, corpus)
     done_before = job.status().tally.documents
-    follow(job.watch())
-    status = job.wait()
+    status = succeeded(job, follow(job.watch()))
     seconds = time.monotonic() - started
     remove_drafts([output])
     try:
@@ -50,6 +49,7 @@ class FolderScoring:
         self._backend = backend
         self._corpus = corpus
         self._folder = folder
+        self._names = [file.relative for file in corpus.inputs]
         self._running: dict[InputFile, JobStatus] = {}
         self._finished: list[tuple[InputFile, JobStatus]] = []
         self._refused: list[InputError] = []
@@ -57,7 +57,7 @@ class FolderScoring:
     def run(self) -> None:
         started, model = time.monotonic(), self._backend.model
         if model.fingerprint:
-            self._folder.claim(model)
+            self._folder.claim(model, self._names)
         new = self._new_files()
         if kept := len(self._corpus.inputs) - len(new):
             log.info(
@@ -122,7 +122,7 @@ class FolderScoring:
             job = resumed_job(self._backend, self._corpus.only(file))
             for status in job.watch():
                 self._running[file] = status
-            status = job.wait()
+            status = succeeded(job, status)
         except InputError as error:
             log.error("Error: %s", error)
             self._refused.append(error)
@@ -130,7 +130,7 @@ class FolderScoring:
         finally:
             self._running.pop(file, None)
         assert status.model
-        self._folder.claim(status.model)
+        self._folder.claim(status.model, self._names)
         self._folder.write(file.relative, job.batches())
         self._folder.write_note(_note(file), self._origin(file))
         self._finished.append((file, status))

@@ -219,6 +219,8 @@ def test_the_job_commands(server, model, tmp_path):
     assert shell.run("jobs", "metrics", job, "--json").stdout == evaluated
     shell.run("jobs", "results", job, "-o", tmp_path / "folder")
     assert (tmp_path / "folder/in.csv").read_text() == (tmp_path / "out.csv").read_text()
+    for the_input in (tmp_path, tmp_path / "in.csv"):
+        assert "Choose another" in shell.run("jobs", "results", job, "-o", the_input, code=2).stderr
     shell.run("jobs", "delete", job)
     assert "no job" in shell.run("jobs", "watch", job, code=1).stderr
 

@@ -158,6 +158,15 @@ def test_jobs_and_owners_take_turns(store, pool):
         assert sum(jobs.status(job).tally.documents for job in large) < 2500
 
 
+def test_many_jobs_of_files_do_not_open_them_all(store, pool, tmp_path):
+    file = write_csv(tmp_path / "in.csv", [{"text": text} for text in TEXTS * 8])
+    with gateway(store, pool) as jobs:
+        many = [jobs.submit(Request(), Corpus([file])) for _ in range(20)]
+        small = jobs.submit(Request(), Corpus([write_csv(tmp_path / "a.csv", [{"text": "a"}])]))
+        ended(jobs, small)
+        assert sum(bool(jobs.status(job).rows_read) for job in many) <= 2 * pool.state().capacity
+
+
 def test_labels_that_appear_late_are_kept(store, pool):
     rows = [*({"text": text} for text in TEXTS), {"text": TEXTS[1], "label": "human"}]
     with gateway(store, pool) as jobs:

@@ -3,9 +3,11 @@
 import errno
 import os
 import shutil
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import tiny_models
 from commands import eventually, write_csv
@@ -14,7 +16,9 @@ from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError, JobError
 from mgtscore.records import JobState
 from mgtscore_gateway.jobs import lease
-from mgtscore_gateway.jobs.manager import LOCAL_OWNER, Request
+from mgtscore_gateway.jobs.format import Holder
+from mgtscore_gateway.jobs.manager import LOCAL_OWNER, Jobs, Request
+from mgtscore_gateway.jobs.scratch import scratch_store
 from mgtscore_workers.detectors.thresholds import (
     THRESHOLDS_FILE,
     Tail,
@@ -145,6 +149,41 @@ def test_a_full_disk_fails_a_job_until_there_is_room(store, pool, start, expecte
         reaches(jobs, job, JobState.SUCCEEDED)
         assert jobs.caretaker.can_store()
     assert results(job)["score"].to_pylist() == expected
+
+
+def test_a_job_that_cannot_be_taken_over_on_a_full_disk_says_so(store, pool, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "")
+
+    job, late = halfway(store, pool)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        with gateway(store, pool) as jobs:
+            assert "No space left" in reaches(jobs, job, JobState.FAILED).error
+    late.let_go()
+
+
+def test_a_command_resumes_its_job_whoever_held_it(store, pool, expected):
+    job, late = halfway(store, pool, lambda jobs: submit(jobs, TEXTS, request_id="command"))
+    job.save_progress(replace(job.progress(), holder=Holder("earlier", "another-container", 1)))
+    with closing(Jobs(store, pool, is_shared=False)) as jobs:
+        jobs.open(Request(request_id="command"), "texts")
+        reaches(jobs, job, JobState.SUCCEEDED)
+    late.let_go()
+    assert results(job)["score"].to_pylist() == expected
+
+
+def test_a_stopped_command_keeps_its_jobs_through_a_mistaken_rerun(tmp_path):
+    def run(error):
+        with suppress(error), scratch_store(str(tmp_path), "command") as store:
+            found = store.names()
+            store.make_folder("job")
+            if error is not StopIteration:
+                raise error("It stopped.")
+        return found
+
+    assert [run(KeyboardInterrupt), run(InputError), run(StopIteration)] == [[], ["job"], ["job"]]
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.fixture

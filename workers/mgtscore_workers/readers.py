@@ -16,7 +16,7 @@ from mgtscore_workers.stalls import step
 SHARDS_PER_READ = 4
 
 # One that the gateway has moved to another worker is never asked for again.
-_MOST_OPEN = 32
+_MOST_OPEN = 256
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Shares the workers fairly, first among owners and then among each owner's jobs."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from threading import Lock
@@ -16,6 +16,9 @@ _MOST_IN_FLIGHT = 4096
 
 class Claimant(Protocol):
     owner: str
+
+    @property
+    def keeps_files_open(self) -> bool: ...
 
     def take(self, capacity: int) -> Task | None:
         """Its next task, without waiting for anything."""
@@ -53,7 +56,7 @@ class Dispatcher:
             own = self._in_flight
             return own[claimant.owner], own[claimant], self._last_served[claimant]
 
-        for claimant in sorted(self._last_served, key=load):
+        for claimant in sorted(self._admitted(capacity), key=load):
             # A new job needn't wait until another's shard is done, which may take minutes.
             room = capacity if self._in_flight[claimant] else 2 * capacity
             if self._total < room and (task := claimant.take(capacity)):
@@ -63,6 +66,14 @@ class Dispatcher:
                 self._threads.submit(self._run, claimant, task)
                 return True
         return False
+
+    def _admitted(self, capacity: int) -> Iterator[Claimant]:
+        """A worker keeps only so many files open, so an owner's later jobs wait for the earlier."""
+        readers: Counter[str] = Counter()
+        for claimant in self._last_served:
+            readers[claimant.owner] += (reads := claimant.keeps_files_open)
+            if not reads or readers[claimant.owner] <= 2 * capacity:
+                yield claimant
 
     def _run(self, claimant: Claimant, task: Task) -> None:
         try:

@@ -36,10 +36,11 @@ class Ledger:
         else:
             self.unscored.append(shard)
 
+    def first_missing(self, part: int) -> ShardId:
+        return next(ShardId(part, n) for n in count() if (part, n) not in self.stored)
+
     def queue_reads(self) -> None:
-        """Each part from its first shard that isn't stored."""
-        for part in range(self._parts):
-            number = next(n for n in count() if (part, n) not in self.stored)
-            if part not in self.ends or number < self.ends[part].shards:
-                self.ends.pop(part, None)
-                self.unread.append(ShardId(part, number))
+        for shard in map(self.first_missing, range(self._parts)):
+            if shard.part not in self.ends or shard.number < self.ends[shard.part].shards:
+                self.ends.pop(shard.part, None)
+                self.unread.append(shard)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from mgtscore.corpus import Corpus
 from mgtscore.corpus.parts import plan_parts
-from mgtscore.errors import JobError, NotFoundError
+from mgtscore.errors import JobError, NotFoundError, UnavailableError
 from mgtscore.handover import ahead
 from mgtscore.limits import MAX_UPLOAD_BYTES
 from mgtscore.records import JobState, JobStatus
@@ -50,15 +50,15 @@ class Jobs:
         workers: Workers,
         options: JobOptions = JobOptions(),
         *,
-        sweeps: bool = True,
+        is_shared: bool = True,
     ) -> None:
-        """Unless it `sweeps` the store, it runs only the jobs that it is asked for."""
+        """In a store that isn't shared, it heeds no lease and runs only what it is asked for."""
         store.make_folder("")
         self.store = store
         self.options = options
-        self.runner = Runner(workers, options.max_upload)
+        self.runner = Runner(workers, options.max_upload, is_shared=is_shared)
         self.caretaker = Caretaker(store, self.runner, options.retention)
-        self.caretaker.start(sweeps=sweeps)
+        self.caretaker.start(sweeps=is_shared)
 
     def close(self) -> None:
         self.caretaker.stop()
@@ -144,7 +144,12 @@ class Jobs:
                 status = replace(
                     status, state=JobState.CANCELLED, waiting="", error="", can_resume=False
                 )
-                folder.end(Ending(status, datetime.now(UTC)))
+                ending = Ending(status, datetime.now(UTC))
+                try:
+                    folder.end(ending)
+                except UnavailableError:  # On a full disk, its own files make the room.
+                    folder.tidy(ending)
+                    folder.end(ending)
         return folder.status()
 
     def delete(self, owner: str, job_id: str) -> None:

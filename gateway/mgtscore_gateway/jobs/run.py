@@ -9,6 +9,7 @@ from functools import partial
 from threading import Lock, RLock
 
 from mgtscore.errors import ForbiddenError, InputError, LimitError, MgtscoreError, unexpected
+from mgtscore.limits import BATCH_BYTES
 from mgtscore.records import JobState, JobStatus, ModelInfo
 from mgtscore_gateway.jobs.dispatcher import Task
 from mgtscore_gateway.jobs.folder import JobFolder
@@ -18,9 +19,10 @@ from mgtscore_gateway.jobs.results import verified_index
 from mgtscore_gateway.jobs.workers import Workers
 from mgtscore_workers.errands import Errand
 from mgtscore_workers.readers import SHARDS_PER_READ, ReadTask
-from mgtscore_workers.shards import Note, ScoreTask, ShardId
+from mgtscore_workers.shards import Note, ScoreTask, ShardId, note_of
 
 _IDLE_UPLOAD_SECONDS = 10
+_UPLOADS_AT_A_LOOK = 200
 
 
 class Run:
@@ -69,6 +71,11 @@ class Run:
                 model=self._model,
             )
 
+    @property
+    def keeps_files_open(self) -> bool:
+        is_large = self._job_bytes > BATCH_BYTES
+        return is_large and not self.is_over and not self._ledger.input_complete
+
     def take(self, capacity: int) -> Task | None:
         with self._lock:
             if self.is_over or self._is_finishing or not (work := self._next_work(capacity)):
@@ -84,9 +91,26 @@ class Run:
 
     def look_for_uploads(self) -> None:
         """Other gateways may have taken some."""
-        if not self._plan and not self._ledger.input_complete:
-            with self.failing_the_job():
-                self._survey()
+        if self._plan or self.is_over or not self._is_surveyed or self._ledger.input_complete:
+            return
+        with self.failing_the_job():
+            if self.folder.part_ends():
+                self.survey()
+                return
+            with suppress(FileNotFoundError):
+                for _ in range(_UPLOADS_AT_A_LOOK):
+                    shard = self._ledger.first_missing(0)
+                    self.add(shard, note_of(self.folder.shards.schema("input", shard)))
+
+    def survey(self) -> None:
+        # The ends first: every shard of a part that has ended is in the store by then.
+        ends = self.folder.part_ends()
+        for shard, note in self.folder.notes(self._ledger.stored):
+            with self._lock:
+                self._ledger.add(shard, note)
+        with self._lock:
+            self._ledger.ends |= ends
+        self._require_small_upload()
 
     def beat(self) -> None:
         with self._writing:
@@ -145,23 +169,13 @@ class Run:
             self._in_flight -= 1
 
     def _begin(self) -> None:
-        self._survey()
+        self.survey()
         with self._lock:
             if self._plan:
                 self._ledger.queue_reads()
                 for part in self._ledger.ends:
                     self._bytes_read[part] = self._sizes[part]
             self._is_surveyed = True
-
-    def _survey(self) -> None:
-        # The ends first: every shard of a part that has ended is in the store by then.
-        ends = self.folder.part_ends()
-        for shard, note in self.folder.notes(self._ledger.stored):
-            with self._lock:
-                self._ledger.add(shard, note)
-        with self._lock:
-            self._ledger.ends |= ends
-        self._require_small_upload()
 
     def _read(self, start: ShardId) -> None:
         assert self._plan

@@ -18,8 +18,9 @@ _LOCKS = 64
 
 
 class Runner:
-    def __init__(self, workers: Workers, max_upload_bytes: int) -> None:
+    def __init__(self, workers: Workers, max_upload_bytes: int, *, is_shared: bool) -> None:
         self.workers = workers
+        self._is_shared = is_shared
         self._max_upload_bytes = max_upload_bytes
         self._dispatcher = Dispatcher(workers)
         self.pump = self._dispatcher.pump
@@ -45,16 +46,17 @@ class Runner:
         can_score = not self.workers.state().waiting
         if self.is_closed or (ending and not ending.is_resumable):
             return None
-        if not self._leases.is_free(folder.id, progress, can_score=can_score):
+        if self._is_shared and not self._leases.is_free(folder.id, progress, can_score=can_score):
             return None
         run = Run(folder, self.workers, self._leases.own, self._max_upload_bytes)
-        run.beat()
-        if ending:
-            folder.forget_failure()
-        if progress:
-            log.info("Resuming job %s.", folder.id)
         self.drop(folder.id)
         self._runs[folder.id] = run
+        with run.failing_the_job():
+            run.beat()
+            if ending:
+                folder.forget_failure()
+        if progress:
+            log.info("Resuming job %s.", folder.id)
         self._dispatcher.add(run)
         self.pump()
         return run
@@ -86,8 +88,9 @@ class Runner:
             elif run.ending:
                 run.settle(run.ending)
             else:
-                run.look_for_uploads()
                 run.beat()
+        with suppress(MgtscoreError, FileNotFoundError):
+            run.look_for_uploads()
 
     def _still_holds(self, run: Run) -> bool:
         folder = run.folder

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from mgtscore.corpus.locations import joined
-from mgtscore.errors import InputError, MgtscoreError
+from mgtscore.errors import MgtscoreError
 from mgtscore.folders import state_folder
 from mgtscore_workers.store import Store
 
@@ -42,9 +42,6 @@ def scratch_store(parent: str | None = None, command: str = "") -> Iterator[Stor
     try:
         yield Store(joined(runs.location, name))
         is_kept = False
-    except InputError:
-        is_kept = False
-        raise
     finally:
         if is_kept and runs.names(name):
             (locks / name).touch()

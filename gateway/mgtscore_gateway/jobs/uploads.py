@@ -64,7 +64,7 @@ class Upload:
         with self._running() as run:
             self._folder.end_part(0, PartEnd(sent.shards, files, sent.checksum))
             if run:
-                run.look_for_uploads()
+                run.survey()
 
     def _is_open(self) -> bool:
         if self.is_wanted():

@@ -25,6 +25,7 @@ SHARDS_PER_PREPARER = 4
 
 _PULSE_SECONDS = 0.5
 _LATE_SECONDS = 10
+_LOAD_SECONDS = 1800
 _RELOAD_SECONDS = 3
 # Calls mostly wait, so an actor takes as many as its gateways can have open.
 _CALLS_PER_ACTOR = 1000
@@ -107,7 +108,9 @@ class Member:
         """After a failure it tries again, as the cause may be mended."""
         if self._loading is None:
             if time.monotonic() >= self._load_at:
-                self._loading = self.call("load", agreed)
+                self._loading, self._load_at = self.call("load", agreed), time.monotonic()
+        elif time.monotonic() - self._load_at > _LOAD_SECONDS:
+            raise CrashError("It hasn't loaded the model in half an hour.")
         elif is_done(self._loading):
             loading, self._loading = self._loading, None
             try:

@@ -48,12 +48,12 @@ class Security:
     @contextmanager
     def token_on_file(self, port: str) -> Iterator[None]:
         """Where this user's clients find it, and no other user's."""
+        path = token_path(port)
+        path.unlink(missing_ok=True)  # A killed gateway's.
         if not self._private_token:
             yield
             return
-        path = token_path(port)
         state_folder(path.parent.name)
-        path.unlink(missing_ok=True)
         path.touch(mode=0o600)
         path.write_text(self._private_token)
         try:

@@ -1,6 +1,7 @@
 """A job on a server, for ordinary programs."""
 
 import json
+import posixpath
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
@@ -10,8 +11,8 @@ import pyarrow as pa
 from mgtscore import wire
 from mgtscore.client.connection import Connection
 from mgtscore.client.scope import Scope
-from mgtscore.corpus import write_batches
-from mgtscore.corpus.locations import Source
+from mgtscore.corpus import Corpus, ReadOptions, write_batches
+from mgtscore.corpus.locations import Source, locate, shown
 from mgtscore.corpus.output_folder import OutputFolder, is_folder
 from mgtscore.errors import InputError
 from mgtscore.records import JobState, JobStatus
@@ -48,14 +49,16 @@ class Job:
 
     def save(self, path: Source) -> int:
         """Write the rows to a file, or to a folder by input file, and return their number."""
-        if not is_folder(path):
-            return write_batches(path, self.batches())
         request = jobs_pb2.GetJobFilesRequest(id=self.id)
         files = self._connection.call("GetJobFiles", request).files
+        if not is_folder(path):
+            if posixpath.basename(shown(path)) in {posixpath.basename(file.path) for file in files}:
+                _require_results(path)
+            return write_batches(path, self.batches())
         if not files or not (model := self.status().model):
             raise InputError(f"Job {self.id} has no input files.", "Name a file as the output.")
         folder = OutputFolder(path)
-        folder.claim(model)
+        folder.claim(model, [file.path for file in files])
         return folder.write_divided([(file.path, file.rows) for file in files], self.batches())
 
     def metrics(self) -> dict[str, Any]:
@@ -68,6 +71,18 @@ class Job:
 
     def delete(self) -> None:
         self._connection.call("DeleteJob", jobs_pb2.DeleteJobRequest(id=self.id))
+
+
+def _require_results(path: Source) -> None:
+    """A file that is named like one of the job's inputs may well be that input."""
+    filesystem, name = locate(path)
+    if filesystem.get_file_info(name).is_file:
+        try:
+            next(iter(Corpus([path], ReadOptions(text_column="verdict"))), None)
+        except InputError:
+            raise InputError(
+                f"The output {shown(path)} seems to be the job's input.", "Choose another output."
+            ) from None
 
 
 def statuses(connection: Connection, job_id: str, scope: Scope) -> Iterator[JobStatus]:
@@ -87,7 +102,7 @@ def result_batches(connection: Connection, job_id: str, scope: Scope) -> Iterato
 
 
 def listed_jobs(connection: Connection) -> Iterator[JobStatus]:
-    request = jobs_pb2.ListJobsRequest()
+    request = jobs_pb2.ListJobsRequest(page_size=1000)
     while True:
         page = connection.call("ListJobs", request)
         yield from map(wire.status_from, page.jobs)

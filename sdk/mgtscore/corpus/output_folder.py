@@ -3,7 +3,7 @@
 import json
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -59,10 +59,12 @@ class OutputFolder:
         if any(identity(joined(self._location, name)) in identities for name in targets):
             raise self._refusal("holds an input where a result would go")
 
-    def claim(self, model: ModelInfo) -> None:
-        """One folder holds the results of one model, at one rate."""
+    def claim(self, model: ModelInfo, inputs: Iterable[str] = ()) -> None:
+        """One folder holds the results of one model, at one rate. `inputs` are relative paths."""
         own = {"format": _FORMAT, "version": model.version, "fpr": model.fpr}
         if (found := self.read_note(_MODEL_NOTE)) is None:
+            if taken := self.results().intersection(map(result_name, inputs)):
+                raise self._refusal(f"has a file {min(taken)} that is no earlier result")
             self.write_note(_MODEL_NOTE, own)
         elif found != own:
             raise InputError(

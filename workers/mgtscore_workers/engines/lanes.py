@@ -8,6 +8,7 @@ from threading import Lock, Thread
 
 import numpy as np
 
+from mgtscore.errors import UnavailableError
 from mgtscore_workers.engines.batching import Batch, Batcher
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
@@ -106,8 +107,10 @@ class Lanes:
         try:
             return self._engine.run(ids, mask)
         except MemoryError:
-            if len(ids) == 1:
-                raise
+            if len(ids) == 1:  # No text is to blame: any other window could be as long.
+                raise UnavailableError(
+                    "The device has no memory for even one window.", "Free some of its memory."
+                ) from None
         # Only out here has the error let go of the tensors in its traceback.
         halves = zip(np.array_split(ids, 2), np.array_split(mask, 2), strict=True)
         return np.concatenate([self._run_in_halves(*half) for half in halves])
