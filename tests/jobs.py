@@ -11,7 +11,8 @@ from mgtscore import wire
 from mgtscore.corpus import cut_into_shards, documents
 from mgtscore.corpus.locations import locate
 from mgtscore.uploads import UploadChecksum, shard_checksum
-from mgtscore_gateway.jobs.manager import JobOptions, Jobs, Request
+from mgtscore_gateway.jobs.format import Request
+from mgtscore_gateway.jobs.manager import JobOptions, Jobs
 from mgtscore_gateway.jobs.results import result_batches
 from mgtscore_gateway.jobs.uploads import Stored, Upload
 from mgtscore_workers.errands import Errand

@@ -76,7 +76,7 @@ def submit(
     from mgtscore_cli.backend import corpus_version
     from mgtscore_cli.inputs import keep_groups, open_corpus
     from mgtscore_cli.progress import uploading
-    from mgtscore_cli.remote import attempt_id
+    from mgtscore_cli.remote import attempt_at
 
     if on_server:
         job = client.submit_uri(files, picked(ReadOptions, options), fpr=fpr, request_id=request_id)
@@ -84,8 +84,10 @@ def submit(
         corpus = open_corpus(files, options)
         keep_groups(corpus, client.info().model)
         command = client.address, corpus_version(corpus), fpr
-        with attempt_id(command) as attempt, uploading(corpus):
-            job = client.submit(corpus, fpr=fpr, request_id=request_id or attempt)
+        with attempt_at(command) as attempt, uploading(corpus):
+            job = client.submit(corpus, fpr=fpr, request_id=request_id or attempt.id)
+            if attempt.is_resumed and not request_id and job.status().state == "cancelled":
+                job = client.submit(corpus, fpr=fpr)
     click.echo(job.id)
 
 

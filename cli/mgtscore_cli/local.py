@@ -13,7 +13,8 @@ from mgtscore.records import JobStatus, ModelInfo
 from mgtscore.uploads import UploadChecksum
 from mgtscore_cli.options import picked
 from mgtscore_gateway.jobs.folder import JobFolder
-from mgtscore_gateway.jobs.manager import LOCAL_OWNER, Jobs, Request
+from mgtscore_gateway.jobs.format import LOCAL_OWNER, Request
+from mgtscore_gateway.jobs.manager import Jobs
 from mgtscore_gateway.jobs.results import result_batches
 from mgtscore_gateway.jobs.scratch import scratch_store
 from mgtscore_gateway.jobs.uploads import Stored, Upload

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from filelock import FileLock
@@ -16,6 +16,11 @@ from mgtscore.folders import state_folder
 from mgtscore_cli.backend import digest
 
 
+class Attempt(NamedTuple):
+    id: str
+    is_resumed: bool
+
+
 def connect(options: Mapping[str, Any]) -> Client:
     return Client(options["server"], ca_cert=options["ca_cert"], insecure=options["insecure"])
 
@@ -23,15 +28,20 @@ def connect(options: Mapping[str, Any]) -> Client:
 class RemoteBackend:
     jobs_at_once = 8
 
-    def __init__(self, client: Client, fpr: float | None, attempt: str) -> None:
+    def __init__(self, client: Client, fpr: float | None, attempt: Attempt) -> None:
         model = client.info().model
         self.model = replace(model, fpr=fpr or model.fpr)
         self._client = client
         self._fpr = fpr
-        self._attempt = attempt
+        self._attempt = attempt.id
+        earlier = client.jobs() if attempt.is_resumed else ()
+        self._left = {job.source: job for job in earlier if job.request_id.startswith(attempt.id)}
 
     def submit(self, corpus: Corpus, request_id: str) -> Job:
-        return self._client.submit(corpus, fpr=self._fpr, request_id=self._attempt + request_id)
+        request_id = self._attempt + request_id
+        if (left := self._left.pop(corpus.name, None)) and left.request_id != request_id:
+            self._client.job(left.id).delete()  # It is of another version of the input or model.
+        return self._client.submit(corpus, fpr=self._fpr, request_id=request_id)
 
     def upload(self, documents: Iterator[pa.RecordBatch]) -> Job:
         by = tuple(filter(None, [self.model.threshold_by]))
@@ -39,16 +49,18 @@ class RemoteBackend:
 
 
 @contextmanager
-def attempt_id(command: object) -> Iterator[str]:
-    """Random, and the same for each run of a command until one succeeds."""
-    attempt, path = secrets.token_hex(16), None
+def attempt_at(command: object) -> Iterator[Attempt]:
+    """Its id is random, and the same for each run of a command until one succeeds."""
+    attempt, path = Attempt(secrets.token_hex(16), is_resumed=False), None
     with ExitStack() as stack:
         # Without a writable home, or while the same command is running, there is no resuming.
         with suppress(InputError, OSError):
             note = state_folder("attempts") / digest(command)
             stack.enter_context(FileLock(note.with_suffix(".lock"), blocking=False))
-            attempt = (note.exists() and note.read_text()) or attempt
-            note.write_text(attempt)
+            if note.exists() and (earlier := note.read_text()):
+                attempt = Attempt(earlier, is_resumed=True)
+            else:
+                note.write_text(attempt.id)
             path = note
         yield attempt
         if path:

@@ -49,7 +49,9 @@ def score(files: tuple[str, ...], output: str, sample: int | None, **options: An
     from mgtscore.corpus import check_output
     from mgtscore.corpus.locations import is_uri
     from mgtscore.corpus.output_folder import OutputFolder, is_folder
-    from mgtscore_cli import preview, scoring
+    from mgtscore_cli import preview
+    from mgtscore_cli.file_scoring import score_to_file
+    from mgtscore_cli.folder_scoring import FolderScoring
     from mgtscore_cli.inputs import open_corpus
 
     corpus = open_corpus(files, options)
@@ -65,9 +67,9 @@ def score(files: tuple[str, ...], output: str, sample: int | None, **options: An
     command = [each if is_uri(each) else str(Path(each).absolute()) for each in (*files, output)]
     with _backend(corpus, options, ascii(command)) as backend:
         if folder:
-            scoring.FolderScoring(backend, corpus, folder).run()
+            FolderScoring(backend, corpus, folder).run()
         else:
-            scoring.score_to_file(backend, corpus, output)
+            score_to_file(backend, corpus, output)
 
 
 @contextmanager
@@ -84,10 +86,10 @@ def _backend(corpus: "Corpus", options: dict[str, Any], command: str = "") -> It
             keep_groups(corpus, local.model)
             yield local
         return
-    from mgtscore_cli.remote import RemoteBackend, attempt_id, connect
+    from mgtscore_cli.remote import RemoteBackend, attempt_at, connect
 
     _refuse_the_servers_options(corpus, options)
-    with connect(options) as client, attempt_id([client.address, command]) as attempt:
+    with connect(options) as client, attempt_at([client.address, command]) as attempt:
         remote = RemoteBackend(client, options["fpr"], attempt)
         keep_groups(corpus, remote.model)
         try:

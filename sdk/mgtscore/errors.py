@@ -1,7 +1,11 @@
 """Errors that name a cause and a remedy, and keep both across processes and the network."""
 
+import errno
 import logging
+import os
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 _TEXTLESS = AttributeError, ImportError, MemoryError, NameError, OSError, RuntimeError, TypeError
@@ -101,3 +105,16 @@ def unexpected(error: BaseException) -> MgtscoreError:
     frames = "".join(traceback.format_tb(error.__traceback__))
     logging.getLogger(__name__).error("%s\n%s", cause, frames.rstrip())
     return MgtscoreError(cause, "See the server's log.")
+
+
+@contextmanager
+def naming_full_disk(path: object) -> Iterator[None]:
+    """A failed write doesn't say to which file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise UnavailableError(
+            f"Can't write {path}: {os.strerror(error.errno)}.", "Free some space, and try again."
+        ) from None

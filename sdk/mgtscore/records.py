@@ -126,6 +126,7 @@ class JobStatus:
     """Of files that the server reads itself."""
     can_resume: bool = False
     """Whether a failed job goes on once the cause is mended."""
+    request_id: str = ""
 
     def require_success(self) -> None:
         """Raise a JobError that says why, unless the job has succeeded."""

@@ -115,6 +115,7 @@ def status_from(job: jobs_pb2.Job) -> JobStatus:
         error=job.error,
         fpr=_value(job, "fpr"),
         waiting=job.waiting,
+        request_id=job.request_id,
         can_resume=job.can_resume,
         fraction_read=job.fraction_read,
     )

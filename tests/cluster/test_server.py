@@ -235,6 +235,17 @@ def test_score_on_a_server_leaves_no_job(server, client, model, tmp_path):
     assert "server's choice" in refused.stderr
 
 
+def test_a_rerun_with_a_changed_input_deletes_the_job_that_it_replaces(server, client, tmp_path):
+    before, file = len(list(client.jobs())), tmp_path / "changing.csv"
+    command = "score", write_csv(file, [{"text": t} for t in texts(20_000, 9)]), "--server"
+    with Shell().start(*command, server.address) as run:
+        eventually(lambda: len(list(client.jobs())) > before)
+        run.kill()
+    write_csv(file, [{"text": "another text"}])
+    assert len(Shell().run(*command, server.address).stdout.splitlines()) == 1
+    assert len(list(client.jobs())) == before
+
+
 def test_a_text_that_crashes_its_worker_becomes_an_error_row(server, client, model):
     corpus = texts(600, seed="neighbours")
     job = client.submit([*corpus[:300], "CRASH, and a private word", *corpus[300:]])

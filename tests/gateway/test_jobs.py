@@ -11,7 +11,7 @@ from mgtscore.corpus import Corpus, parts
 from mgtscore.errors import InputError, JobError, LimitError, NotFoundError
 from mgtscore.records import JobState
 from mgtscore_gateway.jobs import manager
-from mgtscore_gateway.jobs.manager import LOCAL_OWNER, Request
+from mgtscore_gateway.jobs.format import LOCAL_OWNER, Request
 from mgtscore_gateway.jobs.results import result_batches
 from mgtscore_gateway.jobs.uploads import Upload
 from scoring import scores, texts

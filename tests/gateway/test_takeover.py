@@ -16,8 +16,8 @@ from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError, JobError
 from mgtscore.records import JobState
 from mgtscore_gateway.jobs import lease
-from mgtscore_gateway.jobs.format import Holder
-from mgtscore_gateway.jobs.manager import LOCAL_OWNER, Jobs, Request
+from mgtscore_gateway.jobs.format import LOCAL_OWNER, Holder, Request
+from mgtscore_gateway.jobs.manager import Jobs
 from mgtscore_gateway.jobs.scratch import scratch_store
 from mgtscore_workers.detectors.thresholds import (
     THRESHOLDS_FILE,
@@ -151,7 +151,7 @@ def test_a_full_disk_fails_a_job_until_there_is_room(store, pool, start, expecte
     assert results(job)["score"].to_pylist() == expected
 
 
-def test_a_job_that_cannot_be_taken_over_on_a_full_disk_says_so(store, pool, monkeypatch):
+def test_a_job_on_a_full_disk_says_so_and_can_be_cancelled(store, pool, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "")
 
@@ -160,6 +160,10 @@ def test_a_job_that_cannot_be_taken_over_on_a_full_disk_says_so(store, pool, mon
         patch.setattr(os, "fsync", full)
         with gateway(store, pool) as jobs:
             assert "No space left" in reaches(jobs, job, JobState.FAILED).error
+            assert jobs.cancel(job).state is JobState.CANCELLED
+            assert not [path for path in stored_files(store) if path.endswith(".parquet")]
+            patch.undo()
+            eventually(lambda: job.status().state is JobState.CANCELLED)
     late.let_go()
 
 

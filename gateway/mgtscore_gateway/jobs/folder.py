@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Self, TypeVar
 
@@ -20,6 +21,7 @@ from mgtscore_gateway.jobs.format import (
     Plan,
     Progress,
     Record,
+    Request,
     Versioned,
 )
 from mgtscore_workers.shards import Note, ShardId, Shards, note_of
@@ -32,7 +34,7 @@ STORE_THREADS = 16
 
 # If two gateways end a job in different ways, the first of these counts.
 _ENDINGS = JobState.CANCELLED, JobState.SUCCEEDED, JobState.FAILED
-_LONGEST_SOURCE = 200
+_LONGEST_NAME = 200
 
 
 def missing(job_id: str) -> NotFoundError:
@@ -52,9 +54,8 @@ class JobFolder:
         cls,
         store: Store,
         job_id: str,
-        owner: str,
+        request: Request,
         source: str,
-        fpr: float | None,
         plan: Plan | None,
     ) -> Self:
         """If another gateway makes the same job at this moment, one of the two remains."""
@@ -63,7 +64,8 @@ class JobFolder:
             store.make_folder(job_id + folder)
         if plan:
             store.write(f"{job_id}/{name}/plan.json", msgspec.json.encode(plan))
-        record = Record(FORMAT, job_id, name, owner, source[:_LONGEST_SOURCE], now, fpr, not plan)
+        request = msgspec.structs.replace(request, request_id=request.request_id[:_LONGEST_NAME])
+        record = Record(FORMAT, job_id, name, request, source[:_LONGEST_NAME], now, not plan)
         if not store.exists(f"{job_id}/job.json"):
             store.write(f"{job_id}/job.json", msgspec.json.encode(record))
         return cls(store, job_id)
@@ -76,8 +78,8 @@ class JobFolder:
 
     def status(self) -> JobStatus:
         stored, record = self.ending() or self.progress(), self.record
-        blank = JobStatus(self.id, record.source, record.create_time, fpr=record.fpr)
-        return stored.status if stored else blank
+        blank = JobStatus(self.id, record.source, record.create_time, fpr=record.request.fpr)
+        return stored.status if stored else replace(blank, request_id=record.request.request_id)
 
     def progress(self) -> Progress | None:
         return self._load("progress.json", Progress)

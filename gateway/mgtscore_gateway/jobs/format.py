@@ -11,8 +11,16 @@ from mgtscore.records import JobStatus
 
 FORMAT = 1
 
+LOCAL_OWNER = "local"
+
 FileRows = tuple[str, int]
 """An input file's relative path, and its number of rows."""
+
+
+class Request(msgspec.Struct, frozen=True):
+    owner: str = LOCAL_OWNER
+    request_id: str = ""
+    fpr: float | None = None
 
 
 class Versioned(msgspec.Struct):
@@ -25,10 +33,9 @@ class Record(Versioned):
     id: str
     folder: str
     """Random, so that a worker of a deleted job can't write into a new one of the same id."""
-    owner: str
+    request: Request
     source: str
     create_time: datetime
-    fpr: float | None
     is_upload: bool
 
 

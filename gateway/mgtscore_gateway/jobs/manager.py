@@ -9,18 +9,16 @@ from datetime import UTC, datetime, timedelta
 
 from mgtscore.corpus import Corpus
 from mgtscore.corpus.parts import plan_parts
-from mgtscore.errors import JobError, NotFoundError, UnavailableError
+from mgtscore.errors import JobError, NotFoundError
 from mgtscore.handover import ahead
 from mgtscore.limits import MAX_UPLOAD_BYTES
 from mgtscore.records import JobState, JobStatus
 from mgtscore_gateway.jobs.caretaker import Caretaker
 from mgtscore_gateway.jobs.folder import JOB_ID, STORE_THREADS, JobFolder, delete_job, missing
-from mgtscore_gateway.jobs.format import Ending, Plan
+from mgtscore_gateway.jobs.format import LOCAL_OWNER, Ending, Plan, Request
 from mgtscore_gateway.jobs.runner import Runner
 from mgtscore_gateway.jobs.workers import Workers
 from mgtscore_workers.store import Store
-
-LOCAL_OWNER = "local"
 
 _WATCH_SECONDS = 0.02
 _WATCH_STORE_SECONDS = 0.5
@@ -30,17 +28,6 @@ _WATCH_STORE_SECONDS = 0.5
 class JobOptions:
     retention: timedelta | None = None
     max_upload: int = MAX_UPLOAD_BYTES
-
-
-@dataclass(frozen=True)
-class Request:
-    owner: str = LOCAL_OWNER
-    request_id: str = ""
-    fpr: float | None = None
-
-    def job_id(self) -> str:
-        name = f"{self.owner}\0{self.request_id or secrets.token_hex()}"
-        return hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
 class Jobs:
@@ -71,7 +58,7 @@ class Jobs:
 
     def open(self, request: Request, source: str, plan: Plan | None = None) -> JobFolder:
         """Make a job, unless the request has made one. One that has failed is tried again."""
-        job_id, workers = request.job_id(), self.runner.workers
+        job_id, workers = _job_id(request), self.runner.workers
         if request.fpr is not None and not workers.state().is_stuck:
             workers.model(request.fpr)  # A rate that can't be kept makes no job.
         with self.runner.lock(job_id):
@@ -79,15 +66,13 @@ class Jobs:
                 folder = JobFolder(self.store, job_id)
             except NotFoundError:
                 self.runner.drop(job_id)
-                folder = JobFolder.create(
-                    self.store, job_id, request.owner, source, request.fpr, plan
-                )
+                folder = JobFolder.create(self.store, job_id, request, source, plan)
             self.runner.take(folder)
         return folder
 
     def folder(self, owner: str, job_id: str) -> JobFolder:
         folder = JobFolder(self.store, job_id)
-        if folder.record.owner != owner:
+        if folder.record.request.owner != owner:
             raise missing(job_id)
         return folder
 
@@ -138,19 +123,15 @@ class Jobs:
     def cancel(self, folder: JobFolder) -> JobStatus:
         """Also one that has failed, and might yet have gone on."""
         with self.runner.lock(folder.id):
-            status = self.status(folder)
-            self.runner.drop(folder.id)
-            if (ending := folder.ending()) is None or ending.is_resumable:
+            status, run = self.status(folder), self.runner.run_of(folder.id)
+            if run:
+                run.stop()
+            if (stored := folder.ending()) is None or stored.is_resumable:
                 status = replace(
                     status, state=JobState.CANCELLED, waiting="", error="", can_resume=False
                 )
-                ending = Ending(status, datetime.now(UTC))
-                try:
-                    folder.end(ending)
-                except UnavailableError:  # On a full disk, its own files make the room.
-                    folder.tidy(ending)
-                    folder.end(ending)
-        return folder.status()
+                (run.settle if run else folder.end)(Ending(status, datetime.now(UTC)))
+        return self.status(folder)
 
     def delete(self, owner: str, job_id: str) -> None:
         with self.runner.lock(job_id):
@@ -166,3 +147,8 @@ class Jobs:
 def position(status: JobStatus) -> str:
     """Sorts jobs by age, and marks where a page of them ended."""
     return f"{status.create_time:%Y%m%d%H%M%S%f}-{status.id}"
+
+
+def _job_id(request: Request) -> str:
+    name = f"{request.owner}\0{request.request_id or secrets.token_hex()}"
+    return hashlib.sha256(name.encode()).hexdigest()[:16]

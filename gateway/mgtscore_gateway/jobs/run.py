@@ -30,7 +30,7 @@ class Run:
         self, folder: JobFolder, workers: Workers, holder: Holder, max_upload_bytes: int
     ) -> None:
         self.folder = folder
-        self.owner = folder.record.owner
+        self.owner = folder.record.request.owner
         self.ending: Ending | None = None
         self.is_over = False
         self.is_settled = False
@@ -138,7 +138,11 @@ class Run:
         except FileNotFoundError:  # Another gateway has deleted it.
             self.is_settled = True
         except MgtscoreError as error:
-            self.ending = ending if ending and ending.failure else self._failed(error)
+            assert ending
+            is_success = ending.status.state is JobState.SUCCEEDED
+            self.ending, self.is_settled = self._failed(error) if is_success else ending, False
+            with suppress(MgtscoreError):  # Its own files may make the room.
+                self.folder.tidy(self.ending)
 
     @contextmanager
     def failing_the_job(self) -> Iterator[None]:
@@ -206,7 +210,7 @@ class Run:
 
     def _pin(self) -> ModelInfo:
         """The model that the job begins with. Its rate stays, whatever the default becomes."""
-        model = self._workers.model(self.folder.record.fpr, self._errand)
+        model = self._workers.model(self.folder.record.request.fpr, self._errand)
         with self._writing:
             self._model = self._model or self.folder.model()
             if self._model is None:

@@ -42,7 +42,10 @@ class Runner:
         """Run an unfinished job, unless another gateway does. The caller holds its lock."""
         if (run := self.run_of(folder.id)) and not run.ending:
             return run
-        ending, progress = folder.ending(), folder.progress()
+        stored, progress = folder.ending(), folder.progress()
+        ending = (
+            run.ending if run and run.ending and (not stored or stored.is_resumable) else stored
+        )
         can_score = not self.workers.state().waiting
         if self.is_closed or (ending and not ending.is_resumable):
             return None

@@ -9,7 +9,9 @@ from mgtscore_workers.options import ModelOptions
 
 
 @contextmanager
-def open_workers(model: ModelOptions, cluster: ClusterOptions, folder: Path) -> Iterator[Pool]:
+def open_workers(
+    model: ModelOptions, cluster: ClusterOptions, folder: Path | None
+) -> Iterator[Pool]:
     """`folder` is for a private Ray's sockets."""
     from mgtscore_workers.detectors.judge_loading import given_thresholds
     from mgtscore_workers.scorer import Setup

@@ -1,8 +1,9 @@
 """Sends each piece of work to one of a fleet's actors."""
 
 from collections import deque
-from contextlib import suppress
-from threading import Lock
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Condition
 from typing import Any
 
 import pyarrow as pa
@@ -35,7 +36,8 @@ class RayPool:
         self._readers: dict[tuple[str | None, ShardId], Member] = {}
         self._ended: deque[str] = deque(maxlen=_REMEMBERED_ENDINGS)
         self._is_closed = False
-        self._lock = Lock()
+        self._callers = 0
+        self._lock = Condition()
 
     def state(self) -> WorkersState:
         return self._fleet.state
@@ -80,12 +82,30 @@ class RayPool:
             self._ended.append(run_id)
             self._readers = {key: each for key, each in self._readers.items() if key[0] != run_id}
         for member in self._fleet.members:
-            with suppress(RayError):
+            with suppress(RayError, NotReadyError), self._calling(member):
                 member.call("end", run_id, group="control")
 
     def close(self) -> None:
-        self._is_closed = True
+        """Get every thread out of Ray, which would end the process before it had cleaned up."""
+        with self._lock:
+            self._is_closed = True
+            self._lock.wait_for(lambda: not self._callers)
         self._fleet.close()
+
+    @contextmanager
+    def _calling(self, member: Member) -> Iterator[None]:
+        with self._lock:
+            if self._is_closed:
+                raise NotReadyError("The gateway is stopping.")
+            member.open_calls += 1
+            self._callers += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                member.open_calls -= 1
+                self._callers -= 1
+                self._lock.notify_all()
 
     def _least_busy(self, is_suspect: bool) -> Member:
         """A suspect's quarantine lies beside an encoder, which has a device for it."""
@@ -103,16 +123,13 @@ class RayPool:
         if not handles:
             raise NotReadyError(self.state().waiting)
         needed = [member, *encoders] if method != "read" and not member.slot.device else [member]
-        with self._lock:
-            member.open_calls += 1
-        try:
+        with self._calling(member):
             reply = member.call(method, Call(errand, handles), *arguments, group=group)
             while not is_done(reply, _POLL_SECONDS):
-                if self._is_closed or errand.has_expired:
+                if self._is_closed:
+                    raise NotReadyError("The gateway is stopping.")
+                if errand.has_expired:
                     raise dropped()
                 if any(each.is_lost for each in needed):
                     raise CrashError("A worker was lost.")
             return result_of(reply)
-        finally:
-            with self._lock:
-                member.open_calls -= 1

@@ -22,7 +22,7 @@ from mgtscore.folders import socket_folder
 from mgtscore.records import ModelInfo
 from mgtscore_gateway.jobs.workers import WorkersState
 from mgtscore_gateway.pool.hosting import open_workers
-from mgtscore_gateway.pool.pool import ClusterOptions
+from mgtscore_gateway.pool.pool import PRIVATE, ClusterOptions
 from mgtscore_workers.child import Child, CrashError, Opener
 from mgtscore_workers.errands import ONLINE, Errand, dropped
 from mgtscore_workers.options import ModelOptions
@@ -150,7 +150,7 @@ class SupervisedPool:
 
     def _supervise(self) -> None:
         while not self._is_closed:
-            folder = socket_folder()
+            folder = socket_folder() if self._cluster.ray_address == PRIVATE else None
             try:
                 self._host(partial(open_workers, self._options, self._cluster, folder))
             except Exception as error:
@@ -161,7 +161,8 @@ class SupervisedPool:
             finally:
                 if self._child:
                     self._child.close()
-                shutil.rmtree(folder, ignore_errors=True)
+                if folder:
+                    shutil.rmtree(folder, ignore_errors=True)
             with self._changed:
                 self._changed.wait_for(lambda: self._is_closed, _REST_SECONDS)
 

@@ -15,7 +15,8 @@ from mgtscore.uploads import shard_checksum
 from mgtscore.v1 import jobs_pb2 as messages
 from mgtscore.v1.jobs_pb2_grpc import JobServiceServicer
 from mgtscore_gateway.jobs.folder import JobFolder
-from mgtscore_gateway.jobs.manager import Jobs, Request, position
+from mgtscore_gateway.jobs.format import Request
+from mgtscore_gateway.jobs.manager import Jobs, position
 from mgtscore_gateway.jobs.metrics import job_metrics
 from mgtscore_gateway.jobs.results import result_batches
 from mgtscore_gateway.jobs.uploads import Stored, Upload

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import grpc
 
-from mgtscore.errors import InputError
+from mgtscore.errors import InputError, naming_full_disk
 from mgtscore.folders import state_folder, token_path
-from mgtscore_gateway.jobs.manager import LOCAL_OWNER
+from mgtscore_gateway.jobs.format import LOCAL_OWNER
 from mgtscore_gateway.service.access import Access, owner_name
 
 _SHORTEST_TOKEN = 16
@@ -54,8 +54,9 @@ class Security:
             yield
             return
         state_folder(path.parent.name)
-        path.touch(mode=0o600)
-        path.write_text(self._private_token)
+        with naming_full_disk(path):
+            path.touch(mode=0o600)
+            path.write_text(self._private_token)
         try:
             yield
         finally:

@@ -12,7 +12,7 @@ import grpc
 from mgtscore.client.endpoint import Endpoint
 from mgtscore.client.failures import UnreachableError, explained
 from mgtscore.client.scope import Backoff, Scope
-from mgtscore.errors import AuthenticationError, InputError, MgtscoreError
+from mgtscore.errors import AuthenticationError, MgtscoreError
 from mgtscore.v1 import jobs_pb2_grpc, scoring_pb2_grpc
 
 
@@ -102,7 +102,7 @@ class Connection:
 
     def _method(self, name: str) -> Any:
         if self._is_closed:
-            raise InputError("The client is closed.", "Make a new one.")
+            raise MgtscoreError("The client is closed.", "Make a new one.")
         own = self._channels.setdefault(os.getpid(), _Channel())
         with own.lock:
             if own.grpc is None:

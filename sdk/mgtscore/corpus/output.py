@@ -16,7 +16,7 @@ from pyarrow import fs
 from mgtscore.corpus.formats import FORMATS, Writer, compression_of, format_of, json_lines
 from mgtscore.corpus.locations import Source, is_local, locate, shown
 from mgtscore.corpus.schemas import conform
-from mgtscore.errors import InputError
+from mgtscore.errors import InputError, naming_full_disk
 
 STDOUT = "-"
 
@@ -48,6 +48,7 @@ def write_table(
     check_writable(name, [])
     writer = writer or _writer(name)
     with (
+        naming_full_disk(shown(name)),
         replacing(name) as draft,
         pa.output_stream(draft, compression_of(shown(name)), buffer_size=2**20) as sink,
     ):

@@ -4,7 +4,9 @@ import json
 import os
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import fs
@@ -14,7 +16,7 @@ from mgtscore.corpus.formats import format_of, json_lines
 from mgtscore.corpus.listing import is_listed, split_pattern
 from mgtscore.corpus.locations import Source, is_local, joined, locate, shown
 from mgtscore.corpus.output import STDOUT, identity, remove_drafts, replacing, write_batches
-from mgtscore.errors import InputError
+from mgtscore.errors import InputError, naming_full_disk
 from mgtscore.records import ModelInfo
 
 _NOTES = ".mgtscore"
@@ -62,10 +64,10 @@ class OutputFolder:
     def claim(self, model: ModelInfo, inputs: Iterable[str] = ()) -> None:
         """One folder holds the results of one model, at one rate. `inputs` are relative paths."""
         own = {"format": _FORMAT, "version": model.version, "fpr": model.fpr}
-        if (found := self.read_note(_MODEL_NOTE)) is None:
+        if (found := self._read_note(_MODEL_NOTE)) is None:
             if taken := self.results().intersection(map(result_name, inputs)):
                 raise self._refusal(f"has a file {min(taken)} that is no earlier result")
-            self.write_note(_MODEL_NOTE, own)
+            self._write_note(_MODEL_NOTE, own)
         elif found != own:
             raise InputError(
                 f"{self.name} holds results of another model, precision or rate.",
@@ -89,11 +91,24 @@ class OutputFolder:
 
         return sum(self.write(relative, take(rows)) for relative, rows in files)
 
-    def write(self, relative: str, batches: Iterator[pa.RecordBatch]) -> int:
+    def write(self, relative: str, batches: Iterator[pa.RecordBatch], origin: object = None) -> int:
+        """`origin` is noted, to tell a later run what the results were made from."""
         name = result_name(relative)
-        file_format = format_of(name)
+        file_format, place = format_of(name), self._place(name)
         assert file_format
-        return write_batches(self._place(name), batches, file_format.write or json_lines.write)
+        self._delete(f"{_NOTES}/{_origin_note(relative)}")
+        rows = write_batches(place, batches, file_format.write or json_lines.write)
+        if origin is not None:
+            self._write_note(_origin_note(relative), origin)
+        return rows
+
+    def origin(self, relative: str) -> Any:
+        return self._read_note(_origin_note(relative))
+
+    def remove(self, relative: str) -> None:
+        """A result that an earlier run has written, if there is one."""
+        if self.origin(relative):
+            self._delete(result_name(relative))
 
     def remove_drafts(self, inputs: Sequence[InputFile]) -> None:
         remove_drafts(joined(self._location, result_name(file.relative)) for file in inputs)
@@ -103,7 +118,7 @@ class OutputFolder:
         found = self._filesystem.get_file_info(selector)
         return {posixpath.relpath(info.path, self._path) for info in found if info.is_file}
 
-    def read_note(self, name: str) -> object:
+    def _read_note(self, name: str) -> object:
         try:
             path = posixpath.join(self._path, _NOTES, name)
             with self._filesystem.open_input_stream(path, compression=None) as file:
@@ -111,10 +126,14 @@ class OutputFolder:
         except (FileNotFoundError, ValueError):
             return None
 
-    def write_note(self, name: str, note: object) -> None:
+    def _write_note(self, name: str, note: object) -> None:
         """Into a hidden folder, which readers of data sets skip."""
-        with replacing(self._place(f"{_NOTES}/{name}")) as draft:
+        with naming_full_disk(self.name), replacing(self._place(f"{_NOTES}/{name}")) as draft:
             draft.write_text(json.dumps(note))
+
+    def _delete(self, relative: str) -> None:
+        with suppress(FileNotFoundError):
+            self._filesystem.delete_file(posixpath.join(self._path, relative))
 
     def _ways_here(self) -> dict[object, tuple[str, ...]]:
         """From the identity of this folder, and of each above it, to the names that lead here."""
@@ -145,3 +164,7 @@ def result_name(relative: str) -> str:
     """A table's results are in its own format, and any JSON's or plain text's in JSON Lines."""
     file_format = format_of(relative)
     return relative if file_format and file_format.has_columns else f"{relative}.jsonl"
+
+
+def _origin_note(relative: str) -> str:
+    return f"files/{relative}.note"

@@ -126,6 +126,7 @@ class Job(_message.Message):
     WAITING_FIELD_NUMBER: _builtins.int
     FRACTION_READ_FIELD_NUMBER: _builtins.int
     CAN_RESUME_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Names the job in every other call."""
     source: _builtins.str
@@ -146,6 +147,8 @@ class Job(_message.Message):
     """The share of its files that has been read, if the server reads them."""
     can_resume: _builtins.bool
     """Whether a failed job goes on once the cause is mended."""
+    request_id: _builtins.str
+    """The one that it was made with, up to its 200th character."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was submitted."""
@@ -174,10 +177,11 @@ class Job(_message.Message):
         waiting: _builtins.str = ...,
         fraction_read: _builtins.float = ...,
         can_resume: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "create_time", b"create_time", "fpr", b"fpr", "model", b"model", "tally", b"tally"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "can_resume", b"can_resume", "create_time", b"create_time", "error", b"error", "fpr", b"fpr", "fraction_read", b"fraction_read", "id", b"id", "input_complete", b"input_complete", "model", b"model", "rows_read", b"rows_read", "source", b"source", "state", b"state", "tally", b"tally", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "can_resume", b"can_resume", "create_time", b"create_time", "error", b"error", "fpr", b"fpr", "fraction_read", b"fraction_read", "id", b"id", "input_complete", b"input_complete", "model", b"model", "request_id", b"request_id", "rows_read", b"rows_read", "source", b"source", "state", b"state", "tally", b"tally", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
     _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from mgtscore.errors import naming_full_disk
+
 
 def built(path: Path, build: Callable[[Path], object]) -> Path:
     """`path`, which `build` makes if it is missing. Other processes wait rather than repeat it.
@@ -13,7 +15,7 @@ def built(path: Path, build: Callable[[Path], object]) -> Path:
     """
     if path.exists():
         return path
-    with FileLock(path.with_name(f"{path.name}.lock")):
+    with naming_full_disk(path), FileLock(path.with_name(f"{path.name}.lock")):
         if not path.exists():
             draft = path.with_stem(f"{path.stem}-draft")
             build(draft)

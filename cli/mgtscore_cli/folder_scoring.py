@@ -1,45 +1,24 @@
-"""Scores a corpus into one file, or into a folder of one file for each of its own."""
+"""Scores a corpus into a folder of one file for each of its own."""
 
 import logging
 import time
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from mgtscore.corpus import Corpus, write_batches
+from mgtscore.corpus import Corpus
 from mgtscore.corpus.files import InputFile
-from mgtscore.corpus.output import remove_drafts
-from mgtscore.corpus.output_folder import OutputFolder, result_name
-from mgtscore.errors import InputError, MgtscoreError
+from mgtscore.corpus.output_folder import OutputFolder
+from mgtscore.errors import InputError
 from mgtscore.meter import Meter
 from mgtscore.records import JobStatus, Tally
-from mgtscore_cli.backend import Backend, digest, resumed_job, succeeded
-from mgtscore_cli.progress import Pace, follow, summarise, uploading
+from mgtscore_cli.backend import Backend, resumed_job, succeeded
+from mgtscore_cli.origins import origin_of, outstanding
+from mgtscore_cli.progress import Pace, summarise
 
 log = logging.getLogger(__name__)
 
 _SHOW_SECONDS = 0.2
-_MOST_WRITERS = 32
-
-
-def score_to_file(backend: Backend, corpus: Corpus, output: str) -> None:
-    started = time.monotonic()
-    with uploading(corpus):
-        job = resumed_job(backend, corpus)
-    done_before = job.status().tally.documents
-    status = succeeded(job, follow(job.watch()))
-    seconds = time.monotonic() - started
-    remove_drafts([output])
-    try:
-        write_batches(output, job.batches())
-    except BrokenPipeError:
-        job.delete()
-        raise
-    with suppress(MgtscoreError):
-        job.delete()
-    # A resumed run's time says nothing of the whole job's pace.
-    summarise(status, seconds if done_before * 2 <= status.rows_read else None)
 
 
 class FolderScoring:
@@ -58,7 +37,7 @@ class FolderScoring:
         started, model = time.monotonic(), self._backend.model
         if model.fingerprint:
             self._folder.claim(model, self._names)
-        new = self._new_files()
+        new = outstanding(self._corpus, self._folder)
         if kept := len(self._corpus.inputs) - len(new):
             log.info(
                 "%s of %s files have their results already.", f"{kept:,}", f"{kept + len(new):,}"
@@ -76,19 +55,6 @@ class FolderScoring:
                 f"{len(self._refused):,} of {len(new):,} files have no results.",
                 "Mend them and run this again: only they will be scored.",
             )
-
-    def _new_files(self) -> list[InputFile]:
-        present = self._folder.results()
-
-        def is_new(file: InputFile) -> bool:
-            is_present = result_name(file.relative) in present
-            return not is_present or self._folder.read_note(_note(file)) != self._origin(file)
-
-        inputs = self._corpus.inputs
-        with ThreadPoolExecutor(_MOST_WRITERS) as threads:
-            return [
-                file for file, new in zip(inputs, threads.map(is_new, inputs), strict=True) if new
-            ]
 
     def _score_all(self, files: list[InputFile]) -> None:
         threads, size = ThreadPoolExecutor(self._backend.jobs_at_once), sum(f.size for f in files)
@@ -126,20 +92,12 @@ class FolderScoring:
         except InputError as error:
             log.error("Error: %s", error)
             self._refused.append(error)
+            self._folder.remove(file.relative)  # It is of an earlier version of the file.
             return
         finally:
             self._running.pop(file, None)
         assert status.model
         self._folder.claim(status.model, self._names)
-        self._folder.write(file.relative, job.batches())
-        self._folder.write_note(_note(file), self._origin(file))
+        self._folder.write(file.relative, job.batches(), origin_of(file, self._corpus))
         self._finished.append((file, status))
         job.delete()
-
-    def _origin(self, file: InputFile) -> dict[str, object]:
-        options = digest(self._corpus.options)
-        return {"size": file.size, "modified": file.modified, "options": options}
-
-
-def _note(file: InputFile) -> str:
-    return f"files/{file.relative}.note"
