@@ -132,6 +132,7 @@ def test_random_kills_change_no_result(request, model, tmp_path_factory):
     with ExitStack() as stack:
         stack.callback(lambda: print((folder / "log").read_text()))
         victim = Victim(stack.enter_context(ray_cluster(folder / "nodes")), folder, model, chance)
+        stack.callback(lambda: victim.processes["redis"].kill())
         while faults:
             victim.start_scoring()
             while faults and goes_on(victim):

@@ -141,8 +141,10 @@ def _encode(call: Call, keys: Sequence[bytes], documents: Sequence[Tokenized]) -
     shares: defaultdict[Any, dict[bytes, Tokenized]] = defaultdict(dict)
     for key, document in zip(keys, documents, strict=True):
         shares[call.encoders[int.from_bytes(key[:4]) % len(call.encoders)]][key] = document
+    # Jobs have threads of their own there, so that they never take an online call's.
+    options = {"concurrency_group": "bulk"} if call.errand.run_id else {}
     replies = [
-        encoder.encode.remote(call.errand, list(share), list(share.values()))
+        encoder.encode.options(**options).remote(call.errand, list(share), list(share.values()))
         for encoder, share in shares.items()
     ]
     answers: dict[bytes, Encoded] = {}

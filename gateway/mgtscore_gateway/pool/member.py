@@ -27,13 +27,13 @@ _PULSE_SECONDS = 0.5
 _LATE_SECONDS = 10
 _LOAD_SECONDS = 1800
 _RELOAD_SECONDS = 3
-# Calls mostly wait, so an actor takes as many as its gateways can have open.
-_CALLS_PER_ACTOR = 1000
+_ONLINE_CALLS = 128
 # Ray takes a group's threads in turn, and each keeps the memory of its largest call.
-_GROUPS: dict[str, Any] = {
-    "concurrency_groups": {"shards": SHARDS_PER_PREPARER, "reads": 2, "control": 2}
-}
-_ENCODER, _PREPARER = (ray.remote(**_GROUPS)(each) for each in (EncoderActor, PreparerActor))
+_ENCODER_GROUPS = {"shards": SHARDS_PER_PREPARER, "bulk": 48, "control": 2}
+_PREPARER_GROUPS = {"shards": SHARDS_PER_PREPARER, "reads": 2, "control": 2}
+_remote: Any = ray.remote
+_ENCODER = _remote(concurrency_groups=_ENCODER_GROUPS)(EncoderActor)
+_PREPARER = _remote(concurrency_groups=_PREPARER_GROUPS)(PreparerActor)
 
 
 class Member:
@@ -45,7 +45,7 @@ class Member:
         self.is_placed = self.is_lost = False
         self.open_calls = 0
         self._stall_seconds = setup.stall_seconds
-        actor: Any = _ENCODER if slot.device else _PREPARER
+        actor = _ENCODER if slot.device else _PREPARER
         self.handle = actor.options(
             name=name,
             namespace="mgtscore",
@@ -55,7 +55,7 @@ class Member:
             scheduling_strategy=NodeAffinitySchedulingStrategy(slot.node, soft=False),
             runtime_env={"env_vars": INLINE_ARGUMENTS},
             enable_task_events=False,
-            max_concurrency=_CALLS_PER_ACTOR,
+            max_concurrency=_ONLINE_CALLS,
         ).remote(setup, *filter(None, [slot.device]))
         self._pulse: Any = None
         self._loading: Any = None

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from functools import partial
 from threading import Lock, Timer
-from typing import Any
+from typing import Any, NamedTuple
 
 import grpc
 
@@ -25,6 +26,18 @@ class _Channel:
         self.methods: dict[str, Any] = {}
 
 
+class _Call(NamedTuple):
+    method: str
+    request: Any
+    scope: Scope
+    backoff: Backoff
+    reply: Future[Any]
+
+    def fail(self, error: Exception) -> None:
+        with suppress(InvalidStateError):  # Its caller has cancelled it.
+            self.reply.set_exception(error)
+
+
 class Connection:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
@@ -42,37 +55,9 @@ class Connection:
             return self.start(method, request, scope).result()
 
     def start(self, method: str, request: Any, scope: Scope) -> Future[Any]:
-        reply: Future[Any] = Future()
-        backoff = Backoff(scope)
-
-        def fail(error: Exception) -> None:
-            with suppress(InvalidStateError):
-                reply.set_exception(error)
-
-        def attempt() -> None:
-            try:
-                metadata = self.endpoint.metadata()
-                call = self._method(method).future(request, scope.seconds_left, metadata)
-            except (MgtscoreError, ValueError) as error:
-                fail(error)
-                return
-            scope.hold(call)
-            call.add_done_callback(lambda call: settle(call, metadata))
-
-        def settle(call: Any, metadata: object) -> None:
-            try:
-                if call.code() is grpc.StatusCode.OK:
-                    self._has_answered = True
-                    reply.set_result(call.result())
-                else:
-                    timer = Timer(self._delay(call, metadata, backoff), attempt)
-                    timer.daemon = True
-                    timer.start()
-            except Exception as error:
-                fail(error)
-
-        attempt()
-        return reply
+        call = _Call(method, request, scope, Backoff(scope), Future())
+        self._attempt(call)
+        return call.reply
 
     def stream(self, method: str, request: Any, scope: Scope) -> Iterator[Any]:
         """After a break it sends `request` again, which the caller may have moved on."""
@@ -90,6 +75,28 @@ class Connection:
                 except grpc.RpcError:
                     pass
                 scope.cancelled.wait(self._delay(call, metadata, backoff))
+
+    def _attempt(self, call: _Call) -> None:
+        try:
+            metadata = self.endpoint.metadata()
+            sent = self._method(call.method).future(call.request, call.scope.seconds_left, metadata)
+        except (MgtscoreError, ValueError) as error:
+            call.fail(error)
+            return
+        call.scope.hold(sent)
+        sent.add_done_callback(partial(self._settle, call, metadata))
+
+    def _settle(self, call: _Call, metadata: object, sent: Any) -> None:
+        try:
+            if sent.code() is grpc.StatusCode.OK:
+                self._has_answered = True
+                call.reply.set_result(sent.result())
+            else:
+                timer = Timer(self._delay(sent, metadata, call.backoff), self._attempt, [call])
+                timer.daemon = True
+                timer.start()
+        except Exception as error:
+            call.fail(error)
 
     def _delay(self, call: Any, metadata: object, backoff: Backoff) -> float:
         error = explained(call, self.endpoint.address)
