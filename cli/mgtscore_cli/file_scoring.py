@@ -26,4 +26,4 @@ def score_to_file(backend: Backend, corpus: Corpus, output: str) -> None:
     with suppress(MgtscoreError):
         job.delete()
     # A resumed run's time says nothing of the whole job's pace.
-    summarise(status, seconds if done_before * 2 <= status.rows_read else None)
+    summarise(status.tally, status.model, seconds if done_before * 2 <= status.rows_read else None)

@@ -2,23 +2,30 @@
 
 import logging
 import time
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import replace
-from datetime import UTC, datetime
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import Lock
+from typing import NamedTuple
 
 from mgtscore.corpus import Corpus
 from mgtscore.corpus.files import InputFile
 from mgtscore.corpus.output_folder import OutputFolder
 from mgtscore.errors import InputError
 from mgtscore.meter import Meter
-from mgtscore.records import JobStatus, Tally
+from mgtscore.records import JobStatus, ModelInfo, Tally
 from mgtscore_cli.backend import Backend, resumed_job, succeeded
 from mgtscore_cli.origins import origin_of, outstanding
-from mgtscore_cli.progress import Pace, summarise
+from mgtscore_cli.progress import Pace, share_read, summarise
 
 log = logging.getLogger(__name__)
 
 _SHOW_SECONDS = 0.2
+
+
+class _Done(NamedTuple):
+    files: int = 0
+    size: int = 0
+    tally: Tally = Tally()
+    model: ModelInfo | None = None
 
 
 class FolderScoring:
@@ -30,7 +37,8 @@ class FolderScoring:
         self._folder = folder
         self._names = [file.relative for file in corpus.inputs]
         self._running: dict[InputFile, JobStatus] = {}
-        self._finished: list[tuple[InputFile, JobStatus]] = []
+        self._done = _Done()
+        self._counting = Lock()
         self._refused: list[InputError] = []
 
     def run(self) -> None:
@@ -46,10 +54,8 @@ class FolderScoring:
             return
         self._folder.remove_drafts(new)
         self._score_all(new)
-        if self._finished:
-            tally = sum((status.tally for _, status in self._finished), Tally())
-            total = JobStatus("", "", datetime.now(UTC), tally=tally)
-            summarise(replace(total, model=self._finished[0][1].model), time.monotonic() - started)
+        if self._done.files:
+            summarise(self._done.tally, self._done.model, time.monotonic() - started)
         if self._refused:
             raise InputError(
                 f"{len(self._refused):,} of {len(new):,} files have no results.",
@@ -59,28 +65,24 @@ class FolderScoring:
     def _score_all(self, files: list[InputFile]) -> None:
         threads, size = ThreadPoolExecutor(self._backend.jobs_at_once), sum(f.size for f in files)
         try:
-            work = threads.map(self._score, files)
-            watcher = ThreadPoolExecutor(1).submit(list, work)
+            watcher = ThreadPoolExecutor(1).submit(list, threads.map(self._score, files))
             with Meter() as meter:
                 pace = Pace(meter)
-                while not wait([watcher], _SHOW_SECONDS, FIRST_EXCEPTION).done:
-                    pace.show(
-                        *self._progress(size), f"{len(self._finished):,}/{len(files):,} files"
-                    )
+                while not wait([watcher], _SHOW_SECONDS).done:
+                    self._show(pace, len(files), size)
             watcher.result()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def _progress(self, all_bytes: int) -> tuple[JobStatus, int | None]:
-        """Of all the files together, with their rows estimated from the bytes read so far."""
-        known = [*self._finished, *self._running.copy().items()]
-        statuses = [status for _, status in known]
-        read = sum(f.size * (1 if s.input_complete else s.fraction_read) for f, s in known)
-        rows = sum(status.rows_read for status in statuses)
-        tally = sum((status.tally for status in statuses), Tally())
-        waiting = next((status.waiting for status in statuses if status.waiting), "")
-        total = JobStatus("", "", datetime.now(UTC), tally=tally, waiting=waiting)
-        return total, round(rows * all_bytes / read) if read else None
+    def _show(self, pace: Pace, files: int, size: int) -> None:
+        """All the files together, with their rows estimated from the bytes read so far."""
+        done, running = self._done, self._running.copy()
+        rows, read, tally, waiting = done.tally.documents, float(done.size), done.tally, ""
+        for file, status in running.items():
+            rows, read = rows + status.rows_read, read + file.size * share_read(status)
+            tally, waiting = tally + status.tally, waiting or status.waiting
+        total = round(rows * size / read) if read else None
+        pace.show(tally, total, waiting, f"{done.files:,}/{files:,} files")
 
     def _score(self, file: InputFile) -> None:
         """A file that can't be read costs no other its results."""
@@ -99,5 +101,7 @@ class FolderScoring:
         assert status.model
         self._folder.claim(status.model, self._names)
         self._folder.write(file.relative, job.batches(), origin_of(file, self._corpus))
-        self._finished.append((file, status))
+        with self._counting:
+            files, size, tally, _ = self._done
+            self._done = _Done(files + 1, size + file.size, tally + status.tally, status.model)
         job.delete()

@@ -120,7 +120,7 @@ def watch(client: "Client", job_id: str) -> None:
 
     status = follow(client.job(job_id).watch())
     status.require_success()
-    summarise(status)
+    summarise(status.tally, status.model)
 
 
 @jobs.command()

@@ -13,7 +13,7 @@ from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
 from mgtscore.meter import Meter
 from mgtscore.rates import percent
-from mgtscore.records import JobStatus, ModelInfo
+from mgtscore.records import JobStatus, ModelInfo, Tally
 
 log = logging.getLogger(__name__)
 
@@ -26,22 +26,26 @@ class Pace:
         self._start: tuple[float, int] | None = None
         self._waiting = ""
 
-    def show(self, status: JobStatus, total: int | None, *more: str) -> None:
-        done, now = status.tally.documents, time.monotonic()
+    def show(self, tally: Tally, total: int | None, waiting: str, *more: str) -> None:
+        done, now = tally.documents, time.monotonic()
         started, done_at_start = self._start = self._start or (now, done)
         rate = max(0, done - done_at_start) / max(now - started, 1e-9)
         parts = [
             *more,
             f"{done:,}/{total:,}" if total else f"{done:,}",
             f"{rate:,.1f} documents/s",
-            f"{status.tally.cache_hits:,} cache hits",
+            f"{tally.cache_hits:,} cache hits",
         ]
         if total and rate:
             parts.append(f"{timedelta(seconds=round(max(0, total - done) / rate))} left")
         self._meter.update(", ".join(parts), done, total)
-        if status.waiting and status.waiting != self._waiting:
-            log.info("Waiting: %s", status.waiting)
-        self._waiting = status.waiting
+        if waiting and waiting != self._waiting:
+            log.info("Waiting: %s", waiting)
+        self._waiting = waiting
+
+
+def share_read(status: JobStatus) -> float:
+    return 1 if status.input_complete else status.fraction_read
 
 
 def follow(statuses: Iterable[JobStatus]) -> JobStatus:
@@ -49,8 +53,8 @@ def follow(statuses: Iterable[JobStatus]) -> JobStatus:
     with Meter() as meter:
         pace = Pace(meter)
         for status in statuses:
-            share = 1 if status.input_complete else status.fraction_read
-            pace.show(status, round(status.rows_read / share) if share else None)
+            total = round(status.rows_read / share) if (share := share_read(status)) else None
+            pace.show(status.tally, total, status.waiting)
     return status
 
 
@@ -63,9 +67,8 @@ def uploading(corpus: Corpus) -> Live:
     )
 
 
-def summarise(status: JobStatus, seconds: float | None = None) -> None:
+def summarise(tally: Tally, model: ModelInfo | None, seconds: float | None = None) -> None:
     """Also raises if every row has an error, which no script should take for a success."""
-    tally, model = status.tally, status.model
     judged = tally.documents - tally.errors
     pace = f" in {seconds:,.1f} s ({tally.documents / seconds:,.1f}/s)" if seconds else ""
     human = judged - tally.machine - tally.undecided
