@@ -83,6 +83,18 @@ def test_too_large_a_batch_is_refused_at_once(server, channel, token, items):
     assert psutil.Process(server.pid).memory_info().rss - before < 200 * 2**20
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_an_online_text_reaches_no_file_nor_rays_object_store(server, client):
+    secret = os.urandom(8).hex()
+    assert client.score([secret + " " * 2**20])[0].error is None
+    home = Path(os.environ["MGTSCORE_HOME"])
+    (raylet,) = server.shell.named("raylet/raylet")
+    opened = [path for path in Path(f"/proc/{raylet.pid}/fd").iterdir() if path.is_file()]
+    assert any("plasma" in str(path.readlink()) for path in opened)
+    files = [*opened, *filter(Path.is_file, home.rglob("*"))]
+    assert not [path for path in files if secret.encode() in path.read_bytes()]
+
+
 def test_a_stream_gets_an_answer_for_each_batch_in_order(channel, token, model):
     batches = [texts(3, seed) for seed in range(6)]
     requests = (request_of(batch, scoring_pb2.ScoreStreamRequest) for batch in batches)

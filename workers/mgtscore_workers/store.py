@@ -4,9 +4,10 @@ import errno
 import os
 import posixpath
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,9 +16,11 @@ from pyarrow import fs
 from mgtscore.corpus.locations import is_local, is_uri, locate, shown
 from mgtscore.errors import UnavailableError
 
+T = TypeVar("T")
+
 # A bucket has no folders. This file stands for one.
 _FOLDER_MARK = ".folder"
-_DELETIONS = 3
+_TRIES = 3
 
 
 class Store:
@@ -30,9 +33,22 @@ class Store:
         self._is_local = is_local(self._filesystem)
         self.location = location if is_uri(location) else self._root
 
-    def read(self, name: str) -> bytes:
-        with self._explained(), self._filesystem.open_input_stream(self._path(name)) as file:
-            return bytes(file.read())
+    def read(self, name: str, parse: Callable[[pa.NativeFile], T]) -> T:
+        """An object that is replaced or deleted between two requests seems damaged: try again."""
+
+        def attempt() -> T:
+            with self._filesystem.open_input_file(self._path(name)) as file:
+                return parse(file)
+
+        with self._explained():
+            for _ in range(_TRIES - 1):
+                try:
+                    return attempt()
+                except FileNotFoundError:
+                    raise
+                except (OSError, ValueError):
+                    continue
+            return attempt()
 
     def write(self, name: str, data: bytes) -> None:
         """The folder must exist, so that a late worker can't bring back a deleted job."""
@@ -47,14 +63,13 @@ class Store:
                 raise FileNotFoundError(name)
 
     def read_batch(self, name: str) -> pa.RecordBatch:
-        data = self.read(name)
-        with self._explained():
-            table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
-        return pa.concat_batches(table.to_batches())
+        def parse(file: pa.NativeFile) -> pa.Table:
+            return pq.ParquetFile(pa.BufferReader(file.read())).read(use_threads=False)
+
+        return pa.concat_batches(self.read(name, parse).to_batches())
 
     def read_schema(self, name: str) -> pa.Schema:
-        with self._explained(), self._filesystem.open_input_file(self._path(name)) as file:
-            return pq.ParquetFile(file).schema_arrow
+        return self.read(name, lambda file: pq.ParquetFile(file).schema_arrow)
 
     def write_batch(self, name: str, batch: pa.RecordBatch) -> None:
         sink = pa.BufferOutputStream()
@@ -88,7 +103,7 @@ class Store:
                 if info.base_name == _FOLDER_MARK:
                     self.delete(posixpath.relpath(info.path, self._root))
         with self._explained():
-            for tries_left in reversed(range(_DELETIONS)):
+            for tries_left in reversed(range(_TRIES)):
                 try:
                     self._filesystem.delete_dir(self._path(name).rstrip("/"))
                     return

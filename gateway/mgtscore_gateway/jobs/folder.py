@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -149,12 +149,15 @@ class JobFolder:
         self._store.delete_folder(self._folder)
 
     def _read_record(self) -> Record:
-        name = f"{self.id}/job.json"
-        if not JOB_ID.fullmatch(self.id) or (data := self._read(name)) is None:
+        def decode(data: bytes) -> Record:
+            if (found := msgspec.json.decode(data, type=Versioned).format) != FORMAT:
+                raise JobError(f"Job {self.id} has the format {found}.", "Upgrade mgtscore.")
+            return msgspec.json.decode(data, type=Record)
+
+        record = self._read(f"{self.id}/job.json", decode) if JOB_ID.fullmatch(self.id) else None
+        if record is None:
             raise missing(self.id)
-        if (found := self._decode(data, Versioned).format) != FORMAT:
-            raise JobError(f"Job {self.id} has the format {found}.", "Upgrade mgtscore.")
-        return self._decode(data, Record)
+        return record
 
     def _required(self, name: str, kind: type[T]) -> T:
         if (found := self._load(name, kind)) is None:
@@ -162,21 +165,16 @@ class JobFolder:
         return found
 
     def _load(self, name: str, kind: type[T]) -> T | None:
-        data = self._read(f"{self._folder}/{name}")
-        return None if data is None else self._decode(data, kind)
+        return self._read(f"{self._folder}/{name}", msgspec.json.Decoder(kind).decode)
 
     def _save(self, name: str, value: object) -> None:
         self._store.write(f"{self._folder}/{name}", msgspec.json.encode(value))
 
-    def _read(self, name: str) -> bytes | None:
+    def _read(self, name: str, decode: Callable[[bytes], T]) -> T | None:
         try:
-            return self._store.read(name)
+            return self._store.read(name, lambda file: decode(file.read()))
         except FileNotFoundError:
             return None
-
-    def _decode(self, data: bytes, kind: type[T]) -> T:
-        try:
-            return msgspec.json.decode(data, type=kind)
         except msgspec.DecodeError as error:
             raise JobError(f"Job {self.id} is damaged: {error}.", "Delete it.") from None
 
