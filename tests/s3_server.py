@@ -51,6 +51,9 @@ def s3_server(folder):
         finally:
             server.kill()
             server.wait()
+            for port in ports.values():  # No option moves these.
+                for socket in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                    socket.unlink()
 
 
 def _with_bucket(endpoint):
