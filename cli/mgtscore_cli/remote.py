@@ -44,8 +44,8 @@ class RemoteBackend:
         return self._client.submit(corpus, fpr=self._fpr, request_id=request_id)
 
     def upload(self, documents: Iterator[pa.RecordBatch]) -> Job:
-        by = tuple(filter(None, [self.model.threshold_by]))
-        return self._client.submit(documents, ReadOptions("text", extra_columns=by), fpr=self._fpr)
+        options = ReadOptions("text").keeping(self.model.threshold_by)
+        return self._client.submit(documents, options, fpr=self._fpr)
 
 
 @contextmanager

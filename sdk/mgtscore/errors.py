@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import ClassVar
 
+FULL_DISK = errno.ENOSPC, errno.EDQUOT
+
 _TEXTLESS = AttributeError, ImportError, MemoryError, NameError, OSError, RuntimeError, TypeError
 
 
@@ -113,7 +115,7 @@ def naming_full_disk(path: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno not in FULL_DISK:
             raise
         raise UnavailableError(
             f"Can't write {path}: {os.strerror(error.errno)}.", "Free some space, and try again."

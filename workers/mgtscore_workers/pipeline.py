@@ -48,7 +48,7 @@ class Pipeline:
         texts = documents["text"].fill_null("").to_pylist()
         with step():
             prepared = self._detector.prepare(texts)
-            doubts = self._judge.doubts(texts, prepared)
+            doubts = self._judge.doubts(prepared)
         skipped = list(map(self._judge.skips, doubts))
         keys = [
             b"" if skip else self._key(each.input)

@@ -1,6 +1,5 @@
 """Files in a folder or a bucket that all nodes share, each of which appears whole or not at all."""
 
-import errno
 import os
 import posixpath
 import secrets
@@ -14,7 +13,7 @@ import pyarrow.parquet as pq
 from pyarrow import fs
 
 from mgtscore.corpus.locations import is_local, is_uri, locate, shown
-from mgtscore.errors import UnavailableError
+from mgtscore.errors import FULL_DISK, UnavailableError
 
 T = TypeVar("T")
 
@@ -136,12 +135,11 @@ class Store:
             raise
         except (OSError, pa.ArrowInvalid) as error:
             number = getattr(error, "errno", None)
-            is_full = number in (errno.ENOSPC, errno.EDQUOT)
             raise UnavailableError(
                 f"The job store {self.name} can't be used: "
                 f"{os.strerror(number) if number else error}.",
                 "Free some space, and the job can go on."
-                if is_full
+                if number in FULL_DISK
                 else "Check its path and permissions.",
             ) from error
 

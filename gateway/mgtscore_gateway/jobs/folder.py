@@ -92,6 +92,10 @@ class JobFolder:
         found = next((state for state in _ENDINGS if f"{state}.json" in names), None)
         return self._load(f"{found}.json", Ending) if found else None
 
+    def has_ended(self) -> bool:
+        """For good: a failure that can be resumed doesn't count."""
+        return (ending := self.ending()) is not None and not ending.is_resumable
+
     def end(self, ending: Ending) -> None:
         """Also deletes whatever can be of no more use."""
         self._save(f"{ending.status.state}.json", ending)

@@ -36,8 +36,8 @@ class Ledger:
         else:
             self.unscored.append(shard)
 
-    def first_missing(self, part: int) -> ShardId:
-        return next(ShardId(part, n) for n in count() if (part, n) not in self.stored)
+    def first_missing(self, part: int, start: int = 0) -> ShardId:
+        return next(ShardId(part, n) for n in count(start) if (part, n) not in self.stored)
 
     def queue_reads(self) -> None:
         for shard in map(self.first_missing, range(self._parts)):

@@ -126,7 +126,7 @@ class Jobs:
             status, run = self.status(folder), self.runner.run_of(folder.id)
             if run:
                 run.stop()
-            if (stored := folder.ending()) is None or stored.is_resumable:
+            if not folder.has_ended():
                 status = replace(
                     status, state=JobState.CANCELLED, waiting="", error="", can_resume=False
                 )

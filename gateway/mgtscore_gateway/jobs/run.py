@@ -98,8 +98,9 @@ class Run:
                 self.survey()
                 return
             with suppress(FileNotFoundError):
+                shard = ShardId(0, 0)
                 for _ in range(_UPLOADS_AT_A_LOOK):
-                    shard = self._ledger.first_missing(0)
+                    shard = self._ledger.first_missing(*shard)
                     self.add(shard, note_of(self.folder.shards.schema("input", shard)))
 
     def survey(self) -> None:
@@ -227,8 +228,7 @@ class Run:
     def _fail(self, error: Exception) -> None:
         with suppress(MgtscoreError):
             # Its files vanish under a run whose job another gateway has ended or deleted.
-            ending = self.folder.ending()
-            if not self.folder.is_current() or (ending and not ending.is_resumable):
+            if self.folder.has_ended() or not self.folder.is_current():
                 self.stop()
                 return
         self.stop(self._failed(error if isinstance(error, MgtscoreError) else unexpected(error)))

@@ -31,7 +31,7 @@ class Upload:
     def is_wanted(self) -> bool:
         if not self._folder.record.is_upload or self._folder.part_ends():
             return False
-        return (ending := self._folder.ending()) is None or ending.is_resumable
+        return not self._folder.has_ended()
 
     def stored(self) -> Stored:
         shards, checksum = 0, UploadChecksum()

@@ -22,6 +22,10 @@ class WorkersState:
     """Why the workers can't use the model, which fails every call."""
 
 
+STARTING = WorkersState(waiting="The workers are starting.")
+SILENT = WorkersState(waiting="The workers don't answer.")
+
+
 class Workers(Protocol):
     """Any thread may call these. All but `state` and `end` wait until there are workers."""
 

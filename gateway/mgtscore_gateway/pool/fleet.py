@@ -12,7 +12,7 @@ import ray
 from mgtscore import __version__
 from mgtscore.errors import InputError, MgtscoreError, unexpected
 from mgtscore.records import ModelInfo
-from mgtscore_gateway.jobs.workers import WorkersState
+from mgtscore_gateway.jobs.workers import SILENT, STARTING, WorkersState
 from mgtscore_gateway.pool.member import SHARDS_PER_PREPARER, Member
 from mgtscore_gateway.pool.plan import Slot, express_slots, plan_slots
 from mgtscore_gateway.pool.pool import PRIVATE, ClusterOptions
@@ -37,7 +37,7 @@ class Fleet:
         self.agreed: tuple[ModelInfo, Judge] | None = None
         self.members: list[Member] = []
         """Those that answer."""
-        self.state = WorkersState(waiting="The workers are starting.")
+        self.state = STARTING
         self._setup = setup
         self._cluster = cluster
         self._name = _shared_name(setup)
@@ -169,8 +169,8 @@ class Fleet:
         if self._deaths_while_loading >= _MOST_DEATHS_WHILE_LOADING:
             return stuck("The workers die while they load the model. They may lack memory.")
         if any(member.loaded for member in placed):
-            return WorkersState(waiting="The workers don't answer.")
-        return WorkersState(waiting="The workers are starting.")
+            return SILENT
+        return STARTING
 
 
 def _shared_name(setup: Setup) -> str:

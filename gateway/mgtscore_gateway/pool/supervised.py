@@ -20,7 +20,7 @@ import pyarrow as pa
 from mgtscore.errors import ModelError, NotReadyError, UnavailableError
 from mgtscore.folders import socket_folder
 from mgtscore.records import ModelInfo
-from mgtscore_gateway.jobs.workers import WorkersState
+from mgtscore_gateway.jobs.workers import SILENT, STARTING, WorkersState
 from mgtscore_gateway.pool.hosting import open_workers
 from mgtscore_gateway.pool.pool import PRIVATE, ClusterOptions
 from mgtscore_workers.child import Child, CrashError, Opener
@@ -30,9 +30,6 @@ from mgtscore_workers.readers import Read, ReadTask
 from mgtscore_workers.shards import Note, ScoreTask
 
 log = logging.getLogger(__name__)
-
-_STARTING = WorkersState(waiting="The workers are starting.")
-_SILENT = WorkersState(waiting="The workers don't answer.")
 
 _ASK_SECONDS = 0.5
 _ASK_WHILE_WAITING_SECONDS = 0.05
@@ -50,7 +47,7 @@ class SupervisedPool:
         self.has_cache = cluster.redis_url is not None
         self._cluster = cluster
         self._child: Child | None = None
-        self._state = _STARTING
+        self._state = STARTING
         self._models: dict[float | None, ModelInfo] = {}
         self._ended: deque[str] = deque(maxlen=_REMEMBERED)
         self._is_closed = False
@@ -179,7 +176,7 @@ class SupervisedPool:
             try:
                 self._report(child.call("state").result(_SILENT_SECONDS))
             except TimeoutError:
-                self._report(_SILENT)
+                self._report(SILENT)
             child.ended.wait(_ASK_WHILE_WAITING_SECONDS if self._state.waiting else _ASK_SECONDS)
 
     def _report(self, state: WorkersState) -> None:
@@ -193,6 +190,6 @@ class SupervisedPool:
 
 def _after(error: Exception) -> WorkersState:
     if isinstance(error, CrashError):
-        return _STARTING
+        return STARTING
     failure = error if isinstance(error, ModelError) else None
     return WorkersState(waiting=str(error), is_stuck=True, failure=failure)

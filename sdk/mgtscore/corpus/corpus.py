@@ -32,15 +32,12 @@ class Corpus:
         """For people to read."""
         self.skipped: list[str] = skipped
         """Files in the given folders that aren't read: unknown formats, Markdown beside tables."""
+        self.stored_bytes = sum(file.size for file in self.inputs)
         self._reading = Reading([], options)
 
     @property
     def files(self) -> list[str]:
         return [file.location if is_uri(file.name) else file.name for file in self.inputs]
-
-    @property
-    def stored_bytes(self) -> int:
-        return sum(file.size for file in self.inputs)
 
     @property
     def rows_by_file(self) -> list[int]:
@@ -61,7 +58,7 @@ class Corpus:
     def only(self, file: InputFile) -> Self:
         """A corpus of one of its files."""
         single = copy(self)
-        single.inputs, single.name = [file], file.relative
+        single.inputs, single.name, single.stored_bytes = [file], file.relative, file.size
         return single
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:

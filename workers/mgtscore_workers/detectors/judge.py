@@ -63,7 +63,7 @@ class Judge:
             )
         self.thresholds.overall.require(fpr)
 
-    def doubts(self, texts: Sequence[str], prepared: Sequence[Prepared]) -> list[Doubt | None]:
+    def doubts(self, prepared: Sequence[Prepared]) -> list[Doubt | None]:
         """Why each text can get no verdict, whatever its score."""
         return [scope.find_doubt(each.repaired, self.languages) for each in prepared]
 
