@@ -31,7 +31,7 @@ together = threading.Barrier(4)
 
 def run(ids):
     together.wait()
-    return engine.run(ids, ids)
+    return engine.run(list(ids))
 
 print(len(list(ThreadPoolExecutor(4).map(run, np.ones((4, 1, 8), np.int64)))))
 """

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import torch
 
 import tiny_models
 from mgtscore.errors import DeadlineError
@@ -12,9 +11,8 @@ from mgtscore.limits import MAX_DOCUMENT_BYTES
 from mgtscore.results import RESULT_SCHEMA
 from mgtscore_workers.detectors import load_detector
 from mgtscore_workers.encoder import Encoder
+from mgtscore_workers.engines import lanes
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.networks import FirstToken
-from mgtscore_workers.engines.torch_engine import TorchEngine
 from mgtscore_workers.errands import Errand
 from mgtscore_workers.options import ModelOptions
 from scoring import score, scores, texts
@@ -106,23 +104,33 @@ def test_an_ended_run_encodes_nothing_more(encoding):
         encoder.encode(Errand("run"), keys, documents)
 
 
+def watch_batches(monkeypatch, watch):
+    def load_watched(*arguments):
+        engine = load(*arguments)
+        run = engine.run
+        engine.run = lambda windows: watch(windows) or run(windows)
+        return engine
+
+    load = lanes.load_engine
+    monkeypatch.setattr(lanes, "load_engine", load_watched)
+
+
 def test_expired_work_is_dropped_before_it_is_encoded(encoding, monkeypatch):
     encoder, keys, documents = encoding
-    monkeypatch.setattr(TorchEngine, "run", lambda *_: pytest.fail("It was encoded."))
+    watch_batches(monkeypatch, lambda _: pytest.fail("It was encoded."))
     with pytest.raises(DeadlineError):
         encoder.encode(pickle.loads(pickle.dumps(Errand(None, 0))), keys, documents)
 
 
 def test_a_batch_that_the_device_has_no_memory_for_is_split(model, monkeypatch):
-    def small_device(network, ids, mask):
-        if len(ids) > 2:
-            refused.append(len(ids))
-            raise torch.OutOfMemoryError("CUDA out of memory")
-        return forward(network, ids, mask)
+    def small_device(windows):
+        if len(windows) > 2:
+            refused.append(len(windows))
+            raise MemoryError
 
-    items, forward, refused = texts(40), FirstToken.forward, []
+    items, refused = texts(100), []
     expected = [row["score"] for row in score(model, items)]
-    monkeypatch.setattr(FirstToken, "forward", small_device)
+    watch_batches(monkeypatch, small_device)
     assert [row["score"] for row in score(model, items)] == pytest.approx(expected, abs=1e-6)
     assert refused
 

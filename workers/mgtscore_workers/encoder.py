@@ -33,7 +33,7 @@ class Encoder:
     def __init__(self, detector: Detector, device: Device, precision: str) -> None:
         self.info = detector.describe(engine_name(device, precision), precision)
         self._detector = detector
-        self._load = partial(Lanes, detector.checkpoint, device, precision, detector.window_tokens)
+        self._load = partial(Lanes, detector.checkpoint, device, precision)
         self._lanes: Lanes | None = None
         self._loading = Lock()
         self._memories: dict[str, _Memory] = {}

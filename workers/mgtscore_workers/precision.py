@@ -83,7 +83,7 @@ def _trial(precision: str, detector: Detector, device: Device, processor: str) -
 def _measure(precision: str, detector: Detector, device: Device) -> Trial:
     prepared = detector.prepare(sample_texts("probe"))
     documents = detector.tokenize([each.input for each in prepared])
-    with closing(Lanes(detector.checkpoint, device, precision, detector.window_tokens)) as lanes:
+    with closing(Lanes(detector.checkpoint, device, precision)) as lanes:
         scores = detector.finish(prepared, detector.encode(documents, lanes.run))["score"]
         # Timed apart, as the first pass over each shape also compiles its kernels.
         seconds = []

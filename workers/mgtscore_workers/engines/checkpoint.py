@@ -17,8 +17,7 @@ from mgtscore_workers.engines.model_files import (
     missing_part,
 )
 
-# These ignore masked tokens on the right. Any other architecture gets its windows unpadded.
-_PADDABLE = {"bert", "deberta", "deberta-v2", "distilbert", "roberta", "xlm-roberta"}
+_BERT_LIKE = {"bert", "distilbert", "roberta", "xlm-roberta"}
 
 OWN_ARCHITECTURE = "MgtscoreDetector"
 
@@ -112,8 +111,14 @@ class Checkpoint:
         ]
 
     @property
-    def is_paddable(self) -> bool:
-        return self.config.get("model_type") in _PADDABLE
+    def is_bert_like(self) -> bool:
+        """Whether it is an encoder of plain BERT layers, which every engine has a fast path for."""
+        config = self.config
+        return (
+            config.get("model_type") in _BERT_LIKE
+            and config.get("hidden_act", config.get("activation", "gelu")) == "gelu"
+            and not config.get("is_decoder")
+        )
 
     @property
     def pad_id(self) -> int:

@@ -1,5 +1,6 @@
 """The engine interface, and which engine runs which precision where."""
 
+import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
@@ -24,6 +25,9 @@ RunWindows = Callable[[Sequence[Window]], Logits]
 VERSION = 1
 """Part of the fingerprint. Raise it when any engine's output changes by more than rounding."""
 
+PACKED = sys.maxsize
+"""The `length_step` of an engine that takes any lengths together, unpadded."""
+
 _MODULES = {"openvino": "openvino_engine", "torch": "torch_engine"}
 
 
@@ -31,9 +35,9 @@ class Engine(Protocol):
     token_budget: int
     """The most tokens in a batch, unless one window has more."""
     length_step: int
-    """Windows are padded to a multiple of this, to keep the shapes few."""
+    """A batch's lengths all round up to one multiple of this: 1 for equal lengths, or PACKED."""
 
-    def run(self, ids: Matrix, mask: Matrix) -> Logits:
+    def run(self, windows: Sequence[Window]) -> Logits:
         """One batch. On a CPU it takes one core, and as many threads call it as there are cores.
 
         Raises MemoryError if the device has no room for it.

@@ -9,28 +9,20 @@ from threading import Lock, Thread
 import numpy as np
 
 from mgtscore.errors import UnavailableError
-from mgtscore_workers.engines.batching import Batch, Batcher
+from mgtscore_workers.engines.batching import cut_batches
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import Logits, Matrix, Window, load_engine
+from mgtscore_workers.engines.engine import Logits, Window, load_engine
 from mgtscore_workers.stalls import step
 
 _URGENT, _BULK, _STOP = range(3)
 
-_Task = tuple[Batch, Callable[[], bool], Future[Logits]]
+_Task = tuple[list[Window], Callable[[], bool], Future[Logits]]
 
 
 class Lanes:
-    def __init__(
-        self, checkpoint: Checkpoint, device: Device, precision: str, window_tokens: int
-    ) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: Device, precision: str) -> None:
         self._engine = load_engine(checkpoint, device, precision)
-        self._batcher = Batcher(
-            self._engine.token_budget,
-            self._engine.length_step if checkpoint.is_paddable else 1,
-            window_tokens,
-            checkpoint.pad_id,
-        )
         self._queue: PriorityQueue[tuple[int, int, int, _Task | None]] = PriorityQueue()
         self._arrivals = count()
         self._round = 0
@@ -55,10 +47,11 @@ class Lanes:
         """
         rows: list[int] = []
         futures: list[Future[Logits]] = []
-        for batch in self._batcher.cut(windows):
-            rows += batch.rows
+        lengths = list(map(len, windows))
+        for batch in cut_batches(lengths, self._engine.token_budget, self._engine.length_step):
+            rows += batch
             futures.append(Future())
-            task = batch, abandoned, futures[-1]
+            task = [windows[row] for row in batch], abandoned, futures[-1]
             with self._lock:
                 if self._closed:
                     raise CancelledError
@@ -98,19 +91,19 @@ class Lanes:
                     if self._closed or abandoned():
                         raise CancelledError
                     with step():
-                        future.set_result(self._run_in_halves(batch.ids, batch.mask))
+                        future.set_result(self._run_in_halves(batch))
                 except Exception as error:
                     future.set_exception(error)
 
-    def _run_in_halves(self, ids: Matrix, mask: Matrix) -> Logits:
+    def _run_in_halves(self, windows: list[Window]) -> Logits:
         """As few as the device has memory for."""
         try:
-            return self._engine.run(ids, mask)
+            return self._engine.run(windows)
         except MemoryError:
-            if len(ids) == 1:  # No text is to blame: any other window could be as long.
+            if len(windows) == 1:  # No text is to blame: any other window could be as long.
                 raise UnavailableError(
                     "The device has no memory for even one window.", "Free some of its memory."
                 ) from None
         # Only out here has the error let go of the tensors in its traceback.
-        halves = zip(np.array_split(ids, 2), np.array_split(mask, 2), strict=True)
-        return np.concatenate([self._run_in_halves(*half) for half in halves])
+        middle = len(windows) // 2
+        return np.concatenate(list(map(self._run_in_halves, (windows[:middle], windows[middle:]))))

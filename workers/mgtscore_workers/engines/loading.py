@@ -88,7 +88,7 @@ def _standard(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
     model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
         checkpoint.folder, dtype=torch.float32, output_loading_info=True, **_LOCAL_ONLY
     )
-    return networks.classifier(model), list(report["missing_keys"])
+    return networks.Stock(model), list(report["missing_keys"])
 
 
 def _pooled(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:

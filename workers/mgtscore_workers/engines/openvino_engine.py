@@ -1,6 +1,7 @@
 """The int8 CPU engine. Once its graph is on disk, it needs neither torch nor transformers."""
 
 import logging
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
@@ -8,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from mgtscore_workers.engines.batching import pad
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device, int8_weight_bits
-from mgtscore_workers.engines.engine import VERSION, Logits, Matrix
+from mgtscore_workers.engines.engine import VERSION, Logits, Window
 from mgtscore_workers.engines.openvino_runtime import ov
 
 log = logging.getLogger(__name__)
@@ -19,7 +21,7 @@ log = logging.getLogger(__name__)
 
 class OpenVinoEngine:
     token_budget = 512
-    length_step = 8
+    length_step = 1
 
     def __init__(self, checkpoint: Checkpoint, device: Device, precision: str) -> None:
         def export(path: Path) -> None:
@@ -41,9 +43,10 @@ class OpenVinoEngine:
         for _ in range(device.lanes):
             self._idle.put(compiled.create_infer_request())
         # OpenVINO's bindings set themselves up on first use, and deadlock if two threads do so.
-        self.run(*np.ones((2, 1, self.length_step), np.int64))
+        self.run([np.ones(8, np.int32)])
 
-    def run(self, ids: Matrix, mask: Matrix) -> Logits:
+    def run(self, windows: Sequence[Window]) -> Logits:
+        ids, mask = pad(windows, len(windows[0]), 0)
         request = self._idle.get()
         try:
             request.start_async([ids, mask])

@@ -1,12 +1,15 @@
 """The torch engine, on a CPU or a CUDA GPU."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import nn
 
 from mgtscore.errors import first_line
+from mgtscore_workers.engines.batching import pad
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import Logits, Matrix
+from mgtscore_workers.engines.engine import Logits, Window
 from mgtscore_workers.engines.loading import load_network
 
 _TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -17,14 +20,15 @@ class TorchEngine:
         on_gpu = device.kind == "cuda"
         # A core is fastest while a batch stays in its cache; a GPU needs a large one to be busy.
         self.token_budget = 16384 if on_gpu else 512
-        self.length_step = 64 if on_gpu else 8
+        self.length_step = 1
         if not on_gpu:
             torch.set_num_threads(1)
         self._device = torch.device(device.kind)
         self._network = load_network(checkpoint).to(self._device, _TYPES[precision])
         _keep_logits_in_fp32(self._network, len(checkpoint.labels))
 
-    def run(self, ids: Matrix, mask: Matrix) -> Logits:
+    def run(self, windows: Sequence[Window]) -> Logits:
+        ids, mask = pad(windows, len(windows[0]), 0)
         try:
             with torch.inference_mode():
                 inputs = (torch.from_numpy(x).to(self._device) for x in (ids, mask))

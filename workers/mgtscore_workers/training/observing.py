@@ -54,7 +54,7 @@ def observe(model: Checkpoint, precision: str, examples: Examples, rows: Rows) -
         np.column_stack([np.tile(rows, len(LENGTHS)), lengths.ravel()]), axis=0, return_inverse=True
     )
     documents = [tokenizer.cut(examples.crop(row, length, chance)) for row, length in crops]
-    with closing(Lanes(model, local_device(), precision, tokenizer.window_tokens)) as lanes:
+    with closing(Lanes(model, local_device(), precision)) as lanes:
         records = detector.decode(detector.encode(documents, lanes.run))
     records = records[crop_of.reshape(lengths.shape)]
     features = examples.features[rows].astype(np.float64)
