@@ -6,9 +6,21 @@ python bench/parity.py CORPUS MODEL MACHINE_LABEL
 import argparse
 
 import numpy as np
-from throughput import Loop, distinct_texts
+import torch
+import transformers
+from workloads import distinct_rows, take
 
 import mgtscore
+
+
+@torch.inference_mode()
+def own_scores(name, label, texts):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        name, dtype=torch.float32
+    )
+    outputs = (model(**tokenizer(text, truncation=True, return_tensors="pt")) for text in texts)
+    return np.array([each.logits.softmax(1)[0, model.config.label2id[label]] for each in outputs])
 
 
 def main():
@@ -18,8 +30,10 @@ def main():
     parser.add_argument("machine_label")
     parser.add_argument("--documents", type=int, default=50)
     options = parser.parse_args()
-    texts = distinct_texts(options.corpus, options.documents)
-    expected, _ = Loop(options.model, options.machine_label).score(texts, batch_size=1)
+    texts = [
+        row["text"] for row in take(distinct_rows([options.corpus], "none"), options.documents)
+    ]
+    expected = own_scores(options.model, options.machine_label, texts)
     settings = {"model": options.model, "machine_label": options.machine_label}
     exact = {"precision": "fp32", "preprocess": "none", "max_windows": 1, "no_cache": True}
     with mgtscore.Client(**settings, **exact) as client:

@@ -1,14 +1,18 @@
-"""A server for a benchmark, with a tiny encoder or a real one, and texts for it."""
+"""What the benchmarks share: a server, a tiny encoder, texts, and tables to print."""
 
 import itertools
 import signal
 import subprocess
 import sys
+import tempfile
+import time
 from contextlib import contextmanager
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
+from mgtscore_workers.cache.private_redis import find_server
 from mgtscore_workers.engines.samples import sample_texts
 
 MGTSCORE = [sys.executable, "-m", "mgtscore_cli"]
@@ -50,3 +54,46 @@ def server(*options):
             yield process
         finally:
             process.send_signal(signal.SIGINT)
+
+
+@contextmanager
+def empty_redis():
+    """Its URL. The private one may remember an earlier run."""
+    with tempfile.TemporaryDirectory() as folder:
+        socket = Path(folder, "redis.sock")
+        command = [find_server(), "--port", "0", "--unixsocket", socket, "--save", ""]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            try:
+                while not socket.exists() and process.poll() is None:
+                    time.sleep(0.01)
+                yield f"unix://{socket}"
+            finally:
+                process.terminate()
+
+
+def run_job(client, source, target):
+    """The seconds from a file to a file, and the job's tally."""
+    started = time.perf_counter()
+    job = client.submit(source)
+    tally = job.wait().tally
+    job.save(target)
+    seconds = time.perf_counter() - started
+    job.delete()
+    return seconds, tally
+
+
+def timed(function, *arguments, **keywords):
+    started = time.perf_counter()
+    function(*arguments, **keywords)
+    return time.perf_counter() - started
+
+
+class Table:
+    """In Markdown, a row at a time."""
+
+    def __init__(self, *headings, text_columns=1):
+        self.row(*headings)
+        print("|---" * text_columns + "|--:" * (len(headings) - text_columns) + "|")
+
+    def row(self, *cells):
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
