@@ -16,7 +16,15 @@ if TYPE_CHECKING:
     from mgtscore.client.blocking import Client
     from mgtscore.client.job import Job
     from mgtscore.corpus import ReadOptions
-    from mgtscore.records import JobState, JobStatus, ModelInfo, Result, ServerInfo, Tally
+    from mgtscore.records import (
+        JobState,
+        JobStatus,
+        ModelInfo,
+        Result,
+        ServerInfo,
+        StageSeconds,
+        Tally,
+    )
 
 __version__ = "0.1.0"
 
@@ -32,6 +40,7 @@ __all__ = [
     "ReadOptions",
     "Result",
     "ServerInfo",
+    "StageSeconds",
     "Tally",
 ]
 

@@ -1,9 +1,9 @@
 """The plain values that the SDK returns and the cluster passes around."""
 
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 from mgtscore.errors import JobError
 
@@ -79,6 +79,27 @@ class ServerInfo:
 
 
 @dataclass(frozen=True)
+class StageSeconds:
+    """How long workers were busy with each stage, summed over them. Waiting doesn't count."""
+
+    store: float = 0.0
+    """CPU time to read input shards and write result shards."""
+    prepare: float = 0.0
+    """CPU time for repair, factors, the language check and hashing."""
+    cache: float = 0.0
+    """The workers' CPU time, not Redis's own."""
+    tokenize: float = 0.0
+    """CPU time."""
+    encode: float = 0.0
+    """The time for which a core or a GPU ran the model."""
+    finish: float = 0.0
+    """CPU time for calibration, verdicts and result columns."""
+
+    def __add__(self, other: "StageSeconds") -> "StageSeconds":
+        return StageSeconds(**_sums(self, other))
+
+
+@dataclass(frozen=True)
 class Tally:
     """Counts of finished rows: documents = errors + skipped + cache_hits + duplicates + encoded."""
 
@@ -94,9 +115,14 @@ class Tally:
     undecided: int = 0
     skipped: int = 0
     """Undecided rows in other languages, which were not scored."""
+    seconds: StageSeconds = field(default=StageSeconds(), compare=False)
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+        return Tally(**_sums(self, other))
+
+
+def _sums(left: object, right: object) -> dict[str, Any]:
+    return {name: value + getattr(right, name) for name, value in vars(left).items()}
 
 
 class JobState(StrEnum):

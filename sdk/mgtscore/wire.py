@@ -1,7 +1,7 @@
 """Between the API's messages and the project's own values, in both directions."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from datetime import UTC
 from typing import Any, TypeVar
 
@@ -13,7 +13,16 @@ from mgtscore.corpus.schemas import with_kept_text
 from mgtscore.errors import InputError
 from mgtscore.limits import MAX_MESSAGE_BYTES
 from mgtscore.rates import checked_fpr
-from mgtscore.records import JobState, JobStatus, ModelInfo, Result, ServerInfo, Tally, Verdict
+from mgtscore.records import (
+    JobState,
+    JobStatus,
+    ModelInfo,
+    Result,
+    ServerInfo,
+    StageSeconds,
+    Tally,
+    Verdict,
+)
 from mgtscore.results import FACTOR_SCHEMA, RESULT_SCHEMA
 from mgtscore.v1 import jobs_pb2, scoring_pb2
 
@@ -27,7 +36,7 @@ _VERDICTS: dict[scoring_pb2.Verdict.ValueType, Verdict] = {
 _VERDICT_NUMBERS = {name: number for number, name in _VERDICTS.items()}
 _STATE_PREFIX = "JOB_STATE_"
 
-_Flat = TypeVar("_Flat", ModelInfo, Tally)
+_Flat = TypeVar("_Flat", ModelInfo, StageSeconds, Tally)
 
 
 def document_messages(batch: pa.RecordBatch, by: str) -> Iterator[scoring_pb2.Document]:
@@ -110,7 +119,7 @@ def status_from(job: jobs_pb2.Job) -> JobStatus:
         state=JobState[jobs_pb2.JobState.Name(job.state).removeprefix(_STATE_PREFIX)],
         rows_read=job.rows_read,
         input_complete=job.input_complete,
-        tally=_flat(Tally, job.tally),
+        tally=replace(_flat(Tally, job.tally), seconds=_flat(StageSeconds, job.tally.seconds)),
         model=_flat(ModelInfo, job.model) if job.HasField("model") else None,
         error=job.error,
         fpr=_value(job, "fpr"),

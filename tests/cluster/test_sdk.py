@@ -155,6 +155,8 @@ def test_the_cache_answers_a_second_job(client):
     second = client.submit(fresh[::-1]).wait().tally
     assert (first.encoded, first.cache_hits + first.duplicates) == (600, 600)
     assert (second.encoded, second.cache_hits) == (0, 600)
+    assert all(vars(first.seconds).values())
+    assert second.seconds.encode == 0
 
 
 def test_a_request_id_makes_one_job(client, server):

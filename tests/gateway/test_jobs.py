@@ -29,6 +29,7 @@ def test_equal_inputs_are_encoded_once_without_redis(any_store, pool, expected):
         status = ended(jobs, job := submit(jobs, TEXTS * 2))
     table = results(job)
     assert (status.tally.encoded, status.tally.duplicates) == (1500, 1500)
+    assert min(status.tally.seconds.store, status.tally.seconds.encode) > 0
     assert table["id"].to_pylist() == [str(row) for row in range(3000)]
     assert table["score"].to_pylist() == pytest.approx(expected * 2, abs=1e-6)
     recorded = json.loads(table.schema.metadata[b"mgtscore"])["model"]

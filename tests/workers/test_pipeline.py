@@ -92,9 +92,10 @@ def test_concurrent_shards_of_a_job_encode_an_input_once(encoding):
         answers = list(
             threads.map(lambda _: encoder.encode(Errand("run"), keys, documents), range(8))
         )
-    assert sum(each.is_new for answer in answers for each in answer) == len(keys)
-    assert len({tuple(each.encoding for each in answer) for answer in answers}) == 1
-    assert all(each.is_new for each in encoder.encode(Errand("another run"), keys, documents))
+    assert sum(len(answer.new) for answer in answers) == len(keys)
+    assert all(answer.encodings == answers[0].encodings for answer in answers)
+    assert all(bool(answer.seconds) == bool(answer.new) for answer in answers)
+    assert encoder.encode(Errand("another run"), keys, documents).new == keys
 
 
 def test_an_ended_run_encodes_nothing_more(encoding):

@@ -85,9 +85,7 @@ class EncoderActor(_Actor):
             self._quarantine.close_if_idle()
         return super().pulse()
 
-    def encode(
-        self, errand: Errand, keys: list[bytes], documents: list[Tokenized]
-    ) -> list[Encoded]:
+    def encode(self, errand: Errand, keys: list[bytes], documents: list[Tokenized]) -> Encoded:
         return self._encoder.encode(errand, keys, documents)
 
     def score(self, call: Call, documents: pa.RecordBatch, fpr: float | None) -> pa.RecordBatch:
@@ -136,7 +134,7 @@ class PreparerActor(_Actor):
         return self._pipeline.score(documents, partial(_encode, call), fpr)
 
 
-def _encode(call: Call, keys: Sequence[bytes], documents: Sequence[Tokenized]) -> list[Encoded]:
+def _encode(call: Call, keys: Sequence[bytes], documents: Sequence[Tokenized]) -> Encoded:
     """Equal inputs meet at one encoder, whichever preparers send them."""
     shares: defaultdict[Any, dict[bytes, Tokenized]] = defaultdict(dict)
     for key, document in zip(keys, documents, strict=True):
@@ -147,10 +145,12 @@ def _encode(call: Call, keys: Sequence[bytes], documents: Sequence[Tokenized]) -
         encoder.encode.options(**options).remote(call.errand, list(share), list(share.values()))
         for encoder, share in shares.items()
     ]
-    answers: dict[bytes, Encoded] = {}
-    for share, reply in zip(shares.values(), ray.get(replies), strict=True):
-        answers.update(zip(share, reply, strict=True))
-    return [answers[key] for key in keys]
+    answers: list[Encoded] = ray.get(replies)
+    return Encoded(
+        {key: encoding for each in answers for key, encoding in each.encodings.items()},
+        [key for each in answers for key in each.new],
+        sum(each.seconds for each in answers),
+    )
 
 
 @contextmanager

@@ -24,9 +24,11 @@ _Memory = dict[bytes, Encoding | Future[dict[bytes, Encoding]]]
 
 
 class Encoded(NamedTuple):
-    encoding: Encoding
-    is_new: bool
-    """Whether this call ran the model for it."""
+    encodings: dict[bytes, Encoding]
+    new: list[bytes]
+    """The keys that this call ran the model for."""
+    seconds: float
+    """How long that kept lanes busy."""
 
 
 class Encoder:
@@ -47,7 +49,7 @@ class Encoder:
 
     def encode(
         self, errand: Errand, keys: Sequence[bytes], documents: Sequence[Tokenized]
-    ) -> list[Encoded]:
+    ) -> Encoded:
         """Encode documents with distinct keys."""
         run_id = errand.run_id
         own: Future[dict[bytes, Encoding]] = Future()
@@ -59,7 +61,7 @@ class Encoder:
         new_keys = list(compress(keys, is_new))
         fresh: dict[bytes, Encoding] = {}
         try:
-            encodings = self._run(errand, list(compress(documents, is_new)))
+            encodings, seconds = self._run(errand, list(compress(documents, is_new)))
             fresh = dict(zip(new_keys, encodings, strict=True))
             own.set_result(fresh)
         except BaseException as error:
@@ -67,10 +69,11 @@ class Encoder:
             raise
         finally:
             self._settle(memory, new_keys, fresh)
-        return [
-            Encoded(entry.result()[key] if isinstance(entry, Future) else entry, entry is own)
+        answers = {
+            key: entry.result()[key] if isinstance(entry, Future) else entry
             for key, entry in zip(keys, found, strict=True)
-        ]
+        }
+        return Encoded(answers, new_keys, seconds)
 
     def end(self, run_id: str) -> None:
         """Forget a run's inputs, and drop whatever it still has queued."""
@@ -87,14 +90,18 @@ class Encoder:
         with self._lock:
             return self._closed or errand.has_expired or errand.run_id in self._ended
 
-    def _run(self, errand: Errand, documents: list[Tokenized]) -> list[Encoding]:
+    def _run(self, errand: Errand, documents: list[Tokenized]) -> tuple[list[Encoding], float]:
         if not documents:
-            return []
+            return [], 0.0
+        seconds: list[float] = []
         run = partial(
-            self._loaded().run, queue=errand.run_id, abandoned=partial(self.is_dropped, errand)
+            self._loaded().run,
+            queue=errand.run_id,
+            abandoned=partial(self.is_dropped, errand),
+            spent=seconds.append,
         )
         try:
-            return self._detector.encode(documents, run)
+            return self._detector.encode(documents, run), sum(seconds)
         except CancelledError:
             raise dropped() from None
 

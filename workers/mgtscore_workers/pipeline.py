@@ -15,9 +15,9 @@ from mgtscore_workers.detectors.detector import Encoding
 from mgtscore_workers.detectors.judge import Judge
 from mgtscore_workers.encoder import Encoded
 from mgtscore_workers.engines.tokenizer import Tokenized
-from mgtscore_workers.stalls import step
+from mgtscore_workers.stopwatch import Stopwatch
 
-Encode = Callable[[Sequence[bytes], Sequence[Tokenized]], Sequence[Encoded]]
+Encode = Callable[[Sequence[bytes], Sequence[Tokenized]], Encoded]
 """Sends documents, with their keys, to an encoder in this process or elsewhere."""
 
 _KEY_BYTES = 20
@@ -45,33 +45,37 @@ class Pipeline:
 
     def score(self, documents: pa.RecordBatch, encode: Encode, fpr: float | None) -> Scored:
         """One result row for each document, in order."""
-        texts = documents["text"].fill_null("").to_pylist()
-        with step():
+        watch = Stopwatch()
+        with watch.stage("prepare"):
+            texts = documents["text"].fill_null("").to_pylist()
             prepared = self._detector.prepare(texts)
             doubts = self._judge.doubts(prepared)
-        skipped = list(map(self._judge.skips, doubts))
-        keys = [
-            b"" if skip else self._key(each.input)
-            for each, skip in zip(prepared, skipped, strict=True)
-        ]
-        inputs = {key: each.input for key, each in zip(keys, prepared, strict=True) if key}
-        cached = self._cache.get(list(inputs)) if self._cache and inputs else {}
+            skipped = list(map(self._judge.skips, doubts))
+            keys = [
+                b"" if skip else self._key(each.input)
+                for each, skip in zip(prepared, skipped, strict=True)
+            ]
+            inputs = {key: each.input for key, each in zip(keys, prepared, strict=True) if key}
+        with watch.stage("cache"):
+            cached = self._cache.get(list(inputs)) if self._cache and inputs else {}
         missed = {key: text for key, text in inputs.items() if key not in cached}
-        encoded, new_tokens = self._encode(missed, encode)
+        encoded, new_tokens = self._encode(missed, encode, watch)
         encodings = cached | encoded
 
-        rows = [row for row, key in enumerate(keys) if key in encodings]
-        scored = self._detector.finish(
-            [prepared[row] for row in rows], [encodings[keys[row]] for row in rows]
-        )
-        scored = _spread(scored, [key in encodings for key in keys])
-        judged = self._judge.verdicts(documents, scored["score"].to_pylist(), doubts, fpr)
-        verdicts = judged["verdict"].to_pylist()
-        known_errors = documents["error"].to_pylist()
-        errors = [
-            None if verdict else known or _why_unread(text)
-            for verdict, text, known in zip(verdicts, texts, known_errors, strict=True)
-        ]
+        with watch.stage("finish"):
+            rows = [row for row, key in enumerate(keys) if key in encodings]
+            scored = self._detector.finish(
+                [prepared[row] for row in rows], [encodings[keys[row]] for row in rows]
+            )
+            scored = _spread(scored, [key in encodings for key in keys])
+            judged = self._judge.verdicts(documents, scored["score"].to_pylist(), doubts, fpr)
+            verdicts = judged["verdict"].to_pylist()
+            known_errors = documents["error"].to_pylist()
+            errors = [
+                None if verdict else known or _why_unread(text)
+                for verdict, text, known in zip(verdicts, texts, known_errors, strict=True)
+            ]
+            results = _results(documents, scored, judged, pa.array(errors, pa.string()))
         hits = sum(key in cached for key in keys)
         tally = Tally(
             documents=len(keys),
@@ -83,8 +87,9 @@ class Pipeline:
             tokens=sum(new_tokens),
             machine=verdicts.count("machine"),
             undecided=verdicts.count("undecided"),
+            seconds=watch.seconds,
         )
-        return Scored(_results(documents, scored, judged, pa.array(errors, pa.string())), tally)
+        return Scored(results, tally)
 
     def _key(self, model_input: str) -> bytes:
         """Empty for an input that isn't worth reading."""
@@ -93,21 +98,19 @@ class Pipeline:
         return hashlib.sha256(self._fingerprint + model_input.encode()).digest()[:_KEY_BYTES]
 
     def _encode(
-        self, inputs: dict[bytes, str], encode: Encode
+        self, inputs: dict[bytes, str], encode: Encode, watch: Stopwatch
     ) -> tuple[dict[bytes, Encoding], list[int]]:
         """The readable inputs' encodings, and the tokens of each one that the model was run for."""
-        with step():
+        with watch.stage("tokenize"):
             tokenized = zip(inputs, self._detector.tokenize(list(inputs.values())), strict=True)
         documents = {key: document for key, document in tokenized if document.windows}
         if not documents:
             return {}, []
-        answers = dict(
-            zip(documents, encode(list(documents), list(documents.values())), strict=True)
-        )
-        new = {key: answer.encoding for key, answer in answers.items() if answer.is_new}
+        encodings, new, seconds = encode(list(documents), list(documents.values()))
+        watch.add("encode", seconds)
         if self._cache and new:
-            self._cache.put(new)
-        encodings = {key: answer.encoding for key, answer in answers.items()}
+            with watch.stage("cache"):
+                self._cache.put({key: encodings[key] for key in new})
         return encodings, [sum(map(len, documents[key].windows)) for key in new]
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from mgtscore.errors import ModelError, UnavailableError
 from mgtscore.records import ModelInfo, Tally
-from mgtscore_workers.stalls import step
+from mgtscore_workers.stopwatch import Stopwatch
 from mgtscore_workers.store import Store
 
 Stage = Literal["input", "results"]
@@ -105,8 +105,9 @@ def score_shard(task: ScoreTask, own: ModelInfo, score: Score) -> Note:
     """Safe to repeat. The texts are deleted once their results are stored."""
     require_model(own, task.model)
     shards, shard = task.shards, task.shard
+    reading, writing = Stopwatch(), Stopwatch()
     with shards.visible():
-        with step():
+        with reading.stage("store"):
             documents = None
             # In this order, as another worker may turn the one into the other meanwhile.
             with suppress(FileNotFoundError):
@@ -118,13 +119,14 @@ def score_shard(task: ScoreTask, own: ModelInfo, score: Score) -> Note:
         if documents is None:
             raise FileNotFoundError
         results, tally = score(documents, task.model.fpr)
+        tally += Tally(seconds=reading.seconds)
         note = msgspec.structs.replace(
             note_of(documents.schema), model=scorer_name(task.model), tally=tally
         )
-        with step():
+        with writing.stage("store"):
             shards.write("results", shard, results, note)
             shards.delete_input(shard)
-    return note
+    return msgspec.structs.replace(note, tally=tally + Tally(seconds=writing.seconds))
 
 
 def require_model(own: ModelInfo, pinned: ModelInfo) -> None:

@@ -68,6 +68,7 @@ class Tally(_message.Message):
     MACHINE_FIELD_NUMBER: _builtins.int
     UNDECIDED_FIELD_NUMBER: _builtins.int
     SKIPPED_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
     documents: _builtins.int
     """Rows finished."""
     errors: _builtins.int
@@ -86,6 +87,10 @@ class Tally(_message.Message):
     """Rows with the verdict undecided."""
     skipped: _builtins.int
     """Undecided rows in other languages, which were not scored."""
+    @_builtins.property
+    def seconds(self) -> Global___StageSeconds:
+        """Where the workers' time went."""
+
     def __init__(
         self,
         *,
@@ -98,14 +103,57 @@ class Tally(_message.Message):
         machine: _builtins.int = ...,
         undecided: _builtins.int = ...,
         skipped: _builtins.int = ...,
+        seconds: Global___StageSeconds | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["seconds", b"seconds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_hits", b"cache_hits", "documents", b"documents", "duplicates", b"duplicates", "encoded", b"encoded", "errors", b"errors", "machine", b"machine", "skipped", b"skipped", "tokens", b"tokens", "undecided", b"undecided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache_hits", b"cache_hits", "documents", b"documents", "duplicates", b"duplicates", "encoded", b"encoded", "errors", b"errors", "machine", b"machine", "seconds", b"seconds", "skipped", b"skipped", "tokens", b"tokens", "undecided", b"undecided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Tally: _TypeAlias = Tally  # noqa: Y015
+
+@_typing.final
+class StageSeconds(_message.Message):
+    """How long workers were busy with each stage, summed over them. Waiting doesn't count."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STORE_FIELD_NUMBER: _builtins.int
+    PREPARE_FIELD_NUMBER: _builtins.int
+    CACHE_FIELD_NUMBER: _builtins.int
+    TOKENIZE_FIELD_NUMBER: _builtins.int
+    ENCODE_FIELD_NUMBER: _builtins.int
+    FINISH_FIELD_NUMBER: _builtins.int
+    store: _builtins.float
+    """CPU time to read input shards and write result shards."""
+    prepare: _builtins.float
+    """CPU time for repair, factors, the language check and hashing."""
+    cache: _builtins.float
+    """The workers' CPU time for the cache, not Redis's own."""
+    tokenize: _builtins.float
+    """The tokenizer's CPU time."""
+    encode: _builtins.float
+    """The time for which a core or a GPU ran the model."""
+    finish: _builtins.float
+    """CPU time for calibration, verdicts and result columns."""
+    def __init__(
+        self,
+        *,
+        store: _builtins.float = ...,
+        prepare: _builtins.float = ...,
+        cache: _builtins.float = ...,
+        tokenize: _builtins.float = ...,
+        encode: _builtins.float = ...,
+        finish: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cache", b"cache", "encode", b"encode", "finish", b"finish", "prepare", b"prepare", "store", b"store", "tokenize", b"tokenize"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StageSeconds: _TypeAlias = StageSeconds  # noqa: Y015
 
 @_typing.final
 class Job(_message.Message):

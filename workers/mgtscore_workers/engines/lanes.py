@@ -1,5 +1,6 @@
 """Keeps an engine busy from several threads, urgent work first and the rest by turns."""
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
 from itertools import count
@@ -17,7 +18,7 @@ from mgtscore_workers.stalls import step
 
 _URGENT, _BULK, _STOP = range(3)
 
-_Task = tuple[list[Window], Callable[[], bool], Future[Logits]]
+_Task = tuple[list[Window], Callable[[], bool], Callable[[float], None], Future[Logits]]
 
 
 class Lanes:
@@ -39,11 +40,13 @@ class Lanes:
         *,
         queue: str | None = None,
         abandoned: Callable[[], bool] = lambda: False,
+        spent: Callable[[float], None] = lambda _: None,
     ) -> Logits:
         """One row of logits for each of at least one window.
 
         The queues take turns, a batch each, and None goes before them all.
         Raises CancelledError if `abandoned` turns true before the last batch starts.
+        A lane tells `spent` the seconds of each batch that it has run.
         """
         rows: list[int] = []
         futures: list[Future[Logits]] = []
@@ -51,7 +54,7 @@ class Lanes:
         for batch in cut_batches(lengths, self._engine.token_budget, self._engine.length_step):
             rows += batch
             futures.append(Future())
-            task = [windows[row] for row in batch], abandoned, futures[-1]
+            task = [windows[row] for row in batch], abandoned, spent, futures[-1]
             with self._lock:
                 if self._closed:
                     raise CancelledError
@@ -85,13 +88,16 @@ class Lanes:
             if task is None:
                 return
             self._round = max(self._round, turn)
-            batch, abandoned, future = task
+            batch, abandoned, spent, future = task
             if future.set_running_or_notify_cancel():
                 try:
                     if self._closed or abandoned():
                         raise CancelledError
+                    started = time.perf_counter()
                     with step():
-                        future.set_result(self._run_in_halves(batch))
+                        logits = self._run_in_halves(batch)
+                    spent(time.perf_counter() - started)
+                    future.set_result(logits)
                 except Exception as error:
                     future.set_exception(error)
 

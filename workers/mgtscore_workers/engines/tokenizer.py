@@ -1,6 +1,7 @@
 """From a text to the windows of token ids that a checkpoint reads."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,9 @@ from tokenizers import Tokenizer
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.engine import Window
+
+# Shards already fill the cores. The library's own threads would compete with the lanes.
+os.environ["TOKENIZERS_PARALLELISM"] = "false"
 
 _PIECE = 50_000
 _BETWEEN_WORDS = re.compile(r"(?<=\w) (?=\w)")
