@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mgtscore.errors import InputError
-from mgtscore_workers.text import PROFILES, UNTAMPERED, analyze, memo, preprocess, profile_version
+from mgtscore_workers import memo
+from mgtscore_workers.text import PROFILES, UNTAMPERED, analyze, preprocess, profile_version
 from text import attacks
 from text.samples import ESSAY, REAL_TEXTS
 

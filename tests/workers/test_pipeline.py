@@ -4,6 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
 import tiny_models
 from mgtscore.errors import DeadlineError
@@ -13,6 +16,7 @@ from mgtscore_workers.detectors import load_detector
 from mgtscore_workers.encoder import Encoder
 from mgtscore_workers.engines import lanes
 from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.tokenizer import WindowTokenizer
 from mgtscore_workers.errands import Errand
 from mgtscore_workers.options import ModelOptions
 from scoring import score, scores, texts
@@ -149,6 +153,26 @@ def test_a_very_long_text_is_tokenized_as_if_in_one_piece(model, max_windows):
     text = " " * 120_000 + "\n".join(texts(1500))
     ids = tiny_models.tokenizer()(text, add_special_tokens=False).input_ids
     detector = load_detector(ModelOptions(str(model), max_windows=max_windows))
-    _, long = detector.tokenize(["short", text])
+    long = detector.tokenize(["short", text]).where(np.array([False, True]))
     assert [i for window in long.windows for i in window[1:-1]] == ids[: max_windows * ROOM or None]
-    assert long.truncated == bool(max_windows)
+    assert long.truncated.tolist() == [bool(max_windows)]
+
+
+@given(st.lists(st.text(" \t\u00a0\u0301\u03a3\u4e2d\0.'#[]SEPtheand", max_size=300), max_size=4))
+@example(["[SEP] [ SEP]a[SEP]", "", "the " * 3 * ROOM + "end"])
+def test_remembered_words_give_the_windows_that_the_tokenizer_would(bert, items):
+    ours, theirs = bert
+    expected = [
+        [101, *part, 102]
+        for each in theirs.encode_batch(items, add_special_tokens=False)
+        if each.ids
+        for part in np.array_split(each.ids, math.ceil(len(each.ids) / ROOM))
+    ]
+    assert [window.tolist() for window in ours(items).windows] == expected
+
+
+@pytest.fixture(scope="module")
+def bert():
+    checkpoint = load_detector(ModelOptions()).checkpoint
+    theirs = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
+    return WindowTokenizer(checkpoint, tiny_models.WINDOW), theirs

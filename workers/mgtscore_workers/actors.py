@@ -4,15 +4,16 @@ import gc
 import logging
 import socket
 import sys
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from queue import Empty, SimpleQueue
 from threading import Lock
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import ray
 
@@ -85,7 +86,7 @@ class EncoderActor(_Actor):
             self._quarantine.close_if_idle()
         return super().pulse()
 
-    def encode(self, errand: Errand, keys: list[bytes], documents: list[Tokenized]) -> Encoded:
+    def encode(self, errand: Errand, keys: list[bytes], documents: Tokenized) -> Encoded:
         return self._encoder.encode(errand, keys, documents)
 
     def score(self, call: Call, documents: pa.RecordBatch, fpr: float | None) -> pa.RecordBatch:
@@ -134,17 +135,18 @@ class PreparerActor(_Actor):
         return self._pipeline.score(documents, partial(_encode, call), fpr)
 
 
-def _encode(call: Call, keys: Sequence[bytes], documents: Sequence[Tokenized]) -> Encoded:
+def _encode(call: Call, keys: Sequence[bytes], documents: Tokenized) -> Encoded:
     """Equal inputs meet at one encoder, whichever preparers send them."""
-    shares: defaultdict[Any, dict[bytes, Tokenized]] = defaultdict(dict)
-    for key, document in zip(keys, documents, strict=True):
-        shares[call.encoders[int.from_bytes(key[:4]) % len(call.encoders)]][key] = document
+    encoders = call.encoders
+    first_lanes = np.array([encoders.index(encoder) for encoder in encoders])
+    homes = first_lanes[[int.from_bytes(key[:4]) % len(encoders) for key in keys]]
     # Jobs have threads of their own there, so that they never take an online call's.
     options = {"concurrency_group": "bulk"} if call.errand.run_id else {}
-    replies = [
-        encoder.encode.options(**options).remote(call.errand, list(share), list(share.values()))
-        for encoder, share in shares.items()
-    ]
+    replies = []
+    for home in np.unique(homes):
+        share = homes == home
+        arguments = list(compress(keys, share)), documents.where(share)
+        replies.append(encoders[home].encode.options(**options).remote(call.errand, *arguments))
     answers: list[Encoded] = ray.get(replies)
     return Encoded(
         {key: encoding for each in answers for key, encoding in each.encodings.items()},

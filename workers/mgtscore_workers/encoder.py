@@ -8,6 +8,8 @@ from itertools import compress, islice
 from threading import Lock
 from typing import NamedTuple
 
+import numpy as np
+
 from mgtscore_workers.detectors import Detector
 from mgtscore_workers.detectors.detector import Encoding
 from mgtscore_workers.engines.devices import Device
@@ -47,9 +49,7 @@ class Encoder:
         """Load the weights now, and see that they answer."""
         self._run(ONLINE, self._detector.tokenize(["A text."]))
 
-    def encode(
-        self, errand: Errand, keys: Sequence[bytes], documents: Sequence[Tokenized]
-    ) -> Encoded:
+    def encode(self, errand: Errand, keys: Sequence[bytes], documents: Tokenized) -> Encoded:
         """Encode documents with distinct keys."""
         run_id = errand.run_id
         own: Future[dict[bytes, Encoding]] = Future()
@@ -61,7 +61,7 @@ class Encoder:
         new_keys = list(compress(keys, is_new))
         fresh: dict[bytes, Encoding] = {}
         try:
-            encodings, seconds = self._run(errand, list(compress(documents, is_new)))
+            encodings, seconds = self._run(errand, documents.where(np.array(is_new, bool)))
             fresh = dict(zip(new_keys, encodings, strict=True))
             own.set_result(fresh)
         except BaseException as error:
@@ -90,7 +90,7 @@ class Encoder:
         with self._lock:
             return self._closed or errand.has_expired or errand.run_id in self._ended
 
-    def _run(self, errand: Errand, documents: list[Tokenized]) -> tuple[list[Encoding], float]:
+    def _run(self, errand: Errand, documents: Tokenized) -> tuple[list[Encoding], float]:
         if not documents:
             return [], 0.0
         seconds: list[float] = []

@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,7 +19,7 @@ from mgtscore_workers.encoder import Encoded
 from mgtscore_workers.engines.tokenizer import Tokenized
 from mgtscore_workers.stopwatch import Stopwatch
 
-Encode = Callable[[Sequence[bytes], Sequence[Tokenized]], Encoded]
+Encode = Callable[[Sequence[bytes], Tokenized], Encoded]
 """Sends documents, with their keys, to an encoder in this process or elsewhere."""
 
 _KEY_BYTES = 20
@@ -49,13 +51,13 @@ class Pipeline:
         with watch.stage("prepare"):
             texts = documents["text"].fill_null("").to_pylist()
             prepared = self._detector.prepare(texts)
-            doubts = self._judge.doubts(prepared)
+            doubts = self._judge.doubts(prepared.repaired)
             skipped = list(map(self._judge.skips, doubts))
             keys = [
-                b"" if skip else self._key(each.input)
-                for each, skip in zip(prepared, skipped, strict=True)
+                b"" if skip else self._key(each)
+                for each, skip in zip(prepared.inputs, skipped, strict=True)
             ]
-            inputs = {key: each.input for key, each in zip(keys, prepared, strict=True) if key}
+            inputs = {key: each for key, each in zip(keys, prepared.inputs, strict=True) if key}
         with watch.stage("cache"):
             cached = self._cache.get(list(inputs)) if self._cache and inputs else {}
         missed = {key: text for key, text in inputs.items() if key not in cached}
@@ -65,7 +67,7 @@ class Pipeline:
         with watch.stage("finish"):
             rows = [row for row, key in enumerate(keys) if key in encodings]
             scored = self._detector.finish(
-                [prepared[row] for row in rows], [encodings[keys[row]] for row in rows]
+                prepared.measures[rows], [encodings[keys[row]] for row in rows]
             )
             scored = _spread(scored, [key in encodings for key in keys])
             judged = self._judge.verdicts(documents, scored["score"].to_pylist(), doubts, fpr)
@@ -102,16 +104,19 @@ class Pipeline:
     ) -> tuple[dict[bytes, Encoding], list[int]]:
         """The readable inputs' encodings, and the tokens of each one that the model was run for."""
         with watch.stage("tokenize"):
-            tokenized = zip(inputs, self._detector.tokenize(list(inputs.values())), strict=True)
-        documents = {key: document for key, document in tokenized if document.windows}
+            tokenized = self._detector.tokenize(list(inputs.values()))
+        readable = tokenized.counts > 0
+        keys, documents = list(compress(inputs, readable)), tokenized.where(readable)
         if not documents:
             return {}, []
-        encodings, new, seconds = encode(list(documents), list(documents.values()))
+        encodings, new, seconds = encode(keys, documents)
         watch.add("encode", seconds)
         if self._cache and new:
             with watch.stage("cache"):
                 self._cache.put({key: encodings[key] for key in new})
-        return encodings, [sum(map(len, documents[key].windows)) for key in new]
+        return encodings, self._detector.finish(
+            np.zeros((len(new), self._detector.measure_count)), [encodings[key] for key in new]
+        )["tokens"].to_pylist()
 
 
 def _why_unread(text: str) -> str:

@@ -82,13 +82,14 @@ def _trial(precision: str, detector: Detector, device: Device, processor: str) -
 
 def _measure(precision: str, detector: Detector, device: Device) -> Trial:
     prepared = detector.prepare(sample_texts("probe"))
-    documents = detector.tokenize([each.input for each in prepared])
+    documents = detector.tokenize(prepared.inputs)
+    timed = detector.tokenize(prepared.inputs[:_TIMED_TEXTS])
     with closing(Lanes(detector.checkpoint, device, precision)) as lanes:
-        scores = detector.finish(prepared, detector.encode(documents, lanes.run))["score"]
+        scores = detector.finish(prepared.measures, detector.encode(documents, lanes.run))["score"]
         # Timed apart, as the first pass over each shape also compiles its kernels.
         seconds = []
         for _ in range(2):
             started = time.perf_counter()
-            detector.encode(documents[:_TIMED_TEXTS], lanes.run)
+            detector.encode(timed, lanes.run)
             seconds.append(time.perf_counter() - started)
     return Trial(scores.to_pylist(), min(seconds))

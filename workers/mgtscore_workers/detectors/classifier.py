@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import numpy.typing as npt
@@ -11,14 +12,14 @@ import pyarrow as pa
 from mgtscore.errors import ModelError
 from mgtscore.records import ModelInfo
 from mgtscore.results import FACTOR_SCHEMA
-from mgtscore_workers.detectors.detector import Encoding, Prepared
+from mgtscore_workers.detectors.detector import Encoding, Measures, Prepared
 from mgtscore_workers.detectors.labels import find_polarity
 from mgtscore_workers.detectors.manifest import read_manifest
 from mgtscore_workers.engines import engine
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.tokenizer import Tokenized, WindowTokenizer
 from mgtscore_workers.options import ModelOptions
-from mgtscore_workers.text import analyses, profile_version
+from mgtscore_workers.text import Factors, analyses, profile_version
 
 _ENCODING_VERSION = 1
 """Raise it with any change to how windows are cut or combined, or to an encoding's layout."""
@@ -47,6 +48,7 @@ class Classifier:
         self._max_windows = options.max_windows
         self._tokenizer = WindowTokenizer(checkpoint)
         self.window_tokens = self._tokenizer.window_tokens
+        self.measure_count = len(Factors._fields)
         logits = len(checkpoint.labels) + extra_logits
         self._layout = np.dtype(
             [("logits", "<f4", (logits,)), ("tokens", "<u4"), ("truncated", "?")]
@@ -69,50 +71,50 @@ class Classifier:
             fingerprint=hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32],
         )
 
-    def prepare(self, texts: Sequence[str]) -> list[Prepared]:
-        return [Prepared(*each) for each in analyses(texts, self._profile)]
+    def prepare(self, texts: Sequence[str]) -> Prepared:
+        inputs, factors, repaired = analyses(texts, self._profile)
+        measures = np.fromiter(chain.from_iterable(factors), np.float64)
+        return Prepared(inputs, repaired, measures.reshape(-1, len(Factors._fields)))
 
-    def tokenize(self, inputs: Sequence[str]) -> list[Tokenized]:
-        return self._tokenizer(inputs, self._max_windows)
+    def tokenize(self, inputs: Sequence[str]) -> Tokenized:
+        return self.with_views(self._tokenizer(inputs, self._max_windows))
 
-    def encode(self, documents: Sequence[Tokenized], run: engine.RunWindows) -> list[Encoding]:
-        windows = [window for document in documents for window in document.windows]
-        logits = run(windows)
+    def with_views(self, documents: Tokenized) -> Tokenized:
+        return documents
+
+    def encode(self, documents: Tokenized, run: engine.RunWindows) -> list[Encoding]:
+        logits = np.column_stack([run(documents.windows), documents.views])
         if not np.isfinite(logits).all():
             raise ModelError(
                 f"{self.checkpoint.name} gave a logit that is not a number.",
                 "Try --precision fp32; if it stays, the weights are damaged.",
             )
-        counts = np.array([len(document.windows) for document in documents])
+        counts = documents.counts
         starts = counts.cumsum() - counts
         records = np.empty(len(documents), self._layout)
         # The mean: a maximum or a sum would grow with the number of windows.
         records["logits"] = np.add.reduceat(logits, starts, dtype=np.float64) / counts[:, None]
-        records["tokens"] = np.add.reduceat([len(window) for window in windows], starts)
-        records["truncated"] = [document.truncated for document in documents]
-        return [record.tobytes() for record in records]
+        records["tokens"] = np.add.reduceat(documents.lengths, starts)
+        records["truncated"] = documents.truncated
+        encodings: list[Encoding] = records.view(f"V{records.itemsize}").tolist()
+        return encodings
 
-    def finish(self, prepared: Sequence[Prepared], encodings: Sequence[Encoding]) -> pa.RecordBatch:
+    def finish(self, measures: Measures, encodings: Sequence[Encoding]) -> pa.RecordBatch:
         records = self.decode(encodings)
-        scores = self._scores(prepared, records)
-        tokens = records["tokens"].astype(np.int64)
-        factors = {
-            field.name: pa.array(
-                [getattr(each.factors, field.name) for each in prepared], field.type
-            )
-            for field in FACTOR_SCHEMA
-        }
+        factors = dict(zip(Factors._fields, measures.T, strict=False))
         return pa.record_batch(
             {
-                "score": scores,
-                "tokens": tokens,
+                "score": self._scores(records, measures[:, len(factors) :]),
+                "tokens": records["tokens"].astype(np.int64),
                 "truncated": records["truncated"],
-                **factors,
+                **{
+                    field.name: pa.array(factors[field.name], field.type) for field in FACTOR_SCHEMA
+                },
             }
         )
 
     def decode(self, encodings: Sequence[Encoding]) -> Records:
         return np.frombuffer(b"".join(encodings), self._layout)
 
-    def _scores(self, prepared: Sequence[Prepared], records: Records) -> npt.NDArray[np.float64]:
+    def _scores(self, records: Records, features: Measures) -> npt.NDArray[np.float64]:
         return self._polarity.scores(records["logits"])

@@ -13,7 +13,6 @@ from mgtscore.errors import InputError
 from mgtscore.rates import DEFAULT_FPR, checked_fpr, percent
 from mgtscore.records import ModelInfo, Verdict
 from mgtscore_workers.detectors import scope
-from mgtscore_workers.detectors.detector import Prepared
 from mgtscore_workers.detectors.scope import Doubt
 from mgtscore_workers.detectors.thresholds import Tail, Thresholds, texts_needed
 
@@ -63,9 +62,9 @@ class Judge:
             )
         self.thresholds.overall.require(fpr)
 
-    def doubts(self, prepared: Sequence[Prepared]) -> list[Doubt | None]:
+    def doubts(self, repaired: Sequence[str]) -> list[Doubt | None]:
         """Why each text can get no verdict, whatever its score."""
-        return [scope.find_doubt(each.repaired, self.languages) for each in prepared]
+        return [scope.find_doubt(text, self.languages) for text in repaired]
 
     def skips(self, doubt: Doubt | None) -> bool:
         return self.skips_foreign and doubt is not None and doubt.is_foreign

@@ -3,21 +3,21 @@
 import hashlib
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import numpy.typing as npt
 
 from mgtscore.errors import ModelError
 from mgtscore_workers.detectors.classifier import Classifier, Records
-from mgtscore_workers.detectors.detector import Encoding, Prepared
-from mgtscore_workers.detectors.fusion import Fusion, factor_features
+from mgtscore_workers.detectors.detector import Measures, Prepared
+from mgtscore_workers.detectors.fusion import FACTOR_NAMES, Fusion, factor_features
 from mgtscore_workers.detectors.manifest import MANIFEST_FILE, read_manifest
 from mgtscore_workers.detectors.ngrams import NGRAMS_FILE, NgramModel
 from mgtscore_workers.engines.checkpoint import OWN_ARCHITECTURE, Checkpoint
-from mgtscore_workers.engines.engine import Logits, RunWindows, Window
 from mgtscore_workers.engines.tokenizer import Tokenized
 from mgtscore_workers.options import ModelOptions
-from mgtscore_workers.text import profile_version
+from mgtscore_workers.text import Factors, profile_version
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ class TrainedClassifier(Classifier):
             )
         super().__init__(checkpoint, options, extra_logits=views - 1)
         self._fusion = manifest.fusion
+        self.measure_count += len(self._fusion.factor_weights)
         self.score_version = hashlib.sha256(repr(self._fusion).encode()).hexdigest()[:16]
         trained_on, now = manifest.preprocess_version, profile_version(manifest.preprocess)
         if trained_on and trained_on.split("+")[0] != now.split("+")[0]:
@@ -54,22 +55,20 @@ class TrainedClassifier(Classifier):
                 manifest.preprocess,
             )
 
-    def prepare(self, texts: Sequence[str]) -> list[Prepared]:
+    def prepare(self, texts: Sequence[str]) -> Prepared:
         prepared = super().prepare(texts)
         if not self._fusion.factor_weights:
             return prepared
-        return [
-            each._replace(features=factor_features(raw, each.input, each.factors.homoglyph_count))
-            for raw, each in zip(texts, prepared, strict=True)
-        ]
+        homoglyphs = prepared.measures[:, Factors._fields.index("homoglyph_count")]
+        features = np.reshape(
+            list(map(factor_features, texts, prepared.inputs, homoglyphs)), (-1, len(FACTOR_NAMES))
+        )
+        return prepared._replace(measures=np.hstack([prepared.measures, features]))
 
-    def encode(self, documents: Sequence[Tokenized], run: RunWindows) -> list[Encoding]:
-        def run_both(windows: Sequence[Window]) -> Logits:
-            beside = [self._ngrams.logits(windows)] if self._ngrams else []
-            return np.column_stack([run(windows), *beside])
+    def with_views(self, documents: Tokenized) -> Tokenized:
+        if not self._ngrams:
+            return documents
+        return replace(documents, views=self._ngrams.logits(documents.windows)[:, None])
 
-        return super().encode(documents, run_both)
-
-    def _scores(self, prepared: Sequence[Prepared], records: Records) -> npt.NDArray[np.float64]:
-        features = np.array([each.features for each in prepared])
+    def _scores(self, records: Records, features: Measures) -> npt.NDArray[np.float64]:
         return self._fusion.scores(records["logits"], features, records["tokens"])

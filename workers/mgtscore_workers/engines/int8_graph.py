@@ -27,8 +27,7 @@ from mgtscore_workers.engines.tokenizer import WindowTokenizer
 
 
 def export(checkpoint: Checkpoint, path: Path) -> None:
-    documents = WindowTokenizer(checkpoint)(sample_texts("calibration"))
-    windows = [window for document in documents for window in document.windows]
+    windows = WindowTokenizer(checkpoint)(sample_texts("calibration")).windows
     graph = _trace(checkpoint, max(windows, key=len))
     layers = _linear_layers(graph)
     for source, inputs in _observe(graph, list(layers), windows).items():

@@ -1,7 +1,7 @@
 """The preprocessing profiles: what a model reads in place of the raw text."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -50,17 +50,17 @@ def preprocess(text: str, profile: str) -> str:
 
 def analyze(texts: Sequence[str], profile: str) -> tuple[list[str], list[Factors]]:
     """Each text under the profile, and its factors, which are the same under every profile."""
-    found = list(analyses(texts, profile))
-    return [output for output, _, _ in found], [factors for _, factors, _ in found]
+    return analyses(texts, profile)[:2]
 
 
-def analyses(texts: Sequence[str], profile: str) -> Iterator[tuple[str, Factors, str]]:
-    """What `analyze` gives for each text, and the repaired text that both were made from."""
+def analyses(texts: Sequence[str], profile: str) -> tuple[list[str], list[Factors], list[str]]:
+    """What `analyze` gives, and the repaired texts that both were made from."""
     finish = _named(profile).finish
-    for raw in texts:
-        text, original, homoglyphs, edits = repair(raw)
-        factors = compare(original, text, homoglyphs, edits=edits)
-        yield finish(text) if finish else raw, factors, text
+    repaired, factors = [], []
+    for text, original, homoglyphs, edits in map(repair, texts):
+        repaired.append(text)
+        factors.append(compare(original, text, homoglyphs, edits=edits))
+    return list(map(finish, repaired) if finish else texts), factors, repaired
 
 
 def _named(profile: str) -> _Profile:

@@ -53,9 +53,9 @@ def observe(model: Checkpoint, precision: str, examples: Examples, rows: Rows) -
     crops, crop_of = np.unique(
         np.column_stack([np.tile(rows, len(LENGTHS)), lengths.ravel()]), axis=0, return_inverse=True
     )
-    documents = [tokenizer.cut(examples.crop(row, length, chance)) for row, length in crops]
+    documents = tokenizer.cut([examples.crop(row, length, chance) for row, length in crops])
     with closing(Lanes(model, local_device(), precision)) as lanes:
-        records = detector.decode(detector.encode(documents, lanes.run))
+        records = detector.decode(detector.encode(detector.with_views(documents), lanes.run))
     records = records[crop_of.reshape(lengths.shape)]
     features = examples.features[rows].astype(np.float64)
     return Observed(rows, examples.is_machine[rows], features, records["logits"], records["tokens"])
