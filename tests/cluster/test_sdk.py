@@ -213,7 +213,7 @@ def test_errors_name_the_cause_and_the_remedy(client, tmp_path):
 
 def test_info(client, model):
     info = client.info()
-    assert (info.model.name, info.model.engine) == (str(model), "torch-cpu")
+    assert (info.model.name, info.model.engine) == (str(model), "onnx-cpu")
     assert (info.model.precision, info.model.preprocess, info.cache) == ("fp32", "repair", True)
     assert info.max_document_bytes == limits.MAX_DOCUMENT_BYTES
 

@@ -1,39 +1,20 @@
 import sys
 
 from commands import Shell
+from scoring import scores
 
 
-def test_openvino_is_imported_without_its_telemetry():
-    script = """
-from mgtscore_workers.engines.openvino_runtime import ov
-from openvino.tools.ovc import telemetry_utils
-print(telemetry_utils.tm.__name__)
-"""
-    assert Shell().run("-c", script, program=sys.executable).stdout.endswith("telemetry_stub\n")
-
-
-def test_lanes_that_start_together_do_not_deadlock(model):
-    """Only a process's first batches can, so each try needs a new one."""
+def test_a_compiled_model_runs_without_torch_or_telemetry(model):
     script = f"""
-import faulthandler, pathlib, sys, threading
-from concurrent.futures import ThreadPoolExecutor
-import numpy as np
-from mgtscore_workers.engines.checkpoint import find_checkpoint
+import os, sys
+from mgtscore_workers.detectors import load_detector
+from mgtscore_workers.encoder import Encoder
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import load_engine
+from mgtscore_workers.options import ModelOptions
 
-folder = pathlib.Path({str(model)!r})
-checkpoint = find_checkpoint(str(folder), folder.parent / "builds")
-engine = load_engine(checkpoint, Device("cpu", 4), "int8")
-faulthandler.dump_traceback_later(20, exit=True)
-sys.setswitchinterval(1e-6)
-together = threading.Barrier(4)
-
-def run(ids):
-    together.wait()
-    return engine.run(list(ids))
-
-print(len(list(ThreadPoolExecutor(4).map(run, np.ones((4, 1, 8), np.int64)))))
+Encoder(load_detector(ModelOptions({str(model)!r})), Device("cpu", 1), "int8").warm_up()
+print(sorted({{"onnx", "onnxruntime", "torch", "transformers"}} & set(sys.modules)))
+print(os.environ["ORT_DISABLE_TELEMETRY"])
 """
-    for _ in range(4):
-        assert Shell().run("-c", script, program=sys.executable).stdout == "4\n"
+    scores(model, ["This compiles it."], precision="int8")
+    assert Shell().run("-c", script, program=sys.executable).stdout == "['onnxruntime']\n1\n"

@@ -31,7 +31,9 @@ class Encoded(NamedTuple):
 
 class Encoder:
     def __init__(self, detector: Detector, device: Device, precision: str) -> None:
-        self.info = detector.describe(engine_name(device, precision), precision)
+        self.info = detector.describe(
+            engine_name(detector.checkpoint, device, precision), precision
+        )
         self._detector = detector
         self._load = partial(Lanes, detector.checkpoint, device, precision)
         self._lanes: Lanes | None = None

@@ -61,7 +61,7 @@ def resolve_precision(asked: str, detector: Detector, device: Device) -> str:
 
 def _trial(precision: str, detector: Detector, device: Device, processor: str) -> Trial:
     """Run once for each model and processor, and then remembered."""
-    info = detector.describe(engine_name(device, precision), precision)
+    info = detector.describe(engine_name(detector.checkpoint, device, precision), precision)
 
     def record(path: Path) -> None:
         log.info("Trying %s on the built-in texts. This is done once.", precision)

@@ -46,10 +46,11 @@ class Stages:
             precision = resolve_precision(self._setup.options.precision, self._detector, device)
             return Encoder(self._detector, device, precision)
         self._require_same(agreed)
-        if (engine := engine_name(device, agreed.precision)) != agreed.engine:
+        engine = engine_name(self._detector.checkpoint, device, agreed.precision)
+        if engine != agreed.engine:
             raise ModelError(
-                f"Its processor needs the engine {engine}, and the others run {agreed.engine}.",
-                "Use nodes of one kind, or --precision fp32.",
+                f"Its device needs the engine {engine}, and the others run {agreed.engine}.",
+                "Choose one kind with --device.",
             )
         return Encoder(self._detector, device, agreed.precision)
 

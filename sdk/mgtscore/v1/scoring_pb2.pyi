@@ -323,7 +323,7 @@ class Model(_message.Message):
     preprocess: _builtins.str
     """The preprocessing profile: none, repair, canonical or paper."""
     engine: _builtins.str
-    """What runs it: torch-cpu, torch-cuda or openvino-cpu."""
+    """What runs it: onnx-cpu, torch-cpu or torch-cuda."""
     precision: _builtins.str
     """fp32, bf16, fp16 or int8."""
     window_tokens: _builtins.int

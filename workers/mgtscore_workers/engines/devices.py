@@ -6,7 +6,6 @@ import platform
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
@@ -22,14 +21,15 @@ class Device:
     """How many batches run at once: on a CPU, one for each core."""
 
     def describe(self) -> tuple[str, list[str]]:
-        """The processor's name, and the precisions below fp32 that it has instructions for."""
+        """What the processor is, and the precisions below fp32 that it has instructions for."""
         if self.kind == "cuda":
             cuda = _torch().cuda
             has_bf16 = cuda.is_bf16_supported(including_emulation=False)
             return cuda.get_device_name(), ["fp16", *["bf16"] * has_bf16]
-        core = import_module(f"{__package__}.openvino_runtime").ov.Core()
-        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        return core.get_property("CPU", "FULL_DEVICE_NAME"), ["int8", *["bf16"] * has_bf16]
+        facts = _processor_facts()
+        features = facts.get("flags", facts.get("Features", ""))
+        name = facts.get("model name", platform.machine())
+        return f"{name} ({features})", ["int8", *["bf16"] * ("bf16" in features)]
 
 
 def local_device() -> Device:
@@ -45,15 +45,9 @@ def core_count() -> int:
     return cores
 
 
-@cache
-def int8_weight_bits() -> int:
-    """Without VNNI, x86 sums pairs of products in 16 bits, which 8-bit weights overflow."""
-    if platform.machine().lower() not in ("x86_64", "amd64"):
-        return 8
-    with suppress(OSError):
-        if "vnni" in Path("/proc/cpuinfo").read_text():
-            return 8
-    return 7
+def _processor_facts() -> dict[str, str]:
+    lines = Path("/proc/cpuinfo").read_text().splitlines() if sys.platform == "linux" else []
+    return {key.strip(): value.strip() for key, _, value in (s.partition(":") for s in lines)}
 
 
 def gpu_count() -> int:

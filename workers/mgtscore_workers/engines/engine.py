@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 import numpy.typing as npt
 
-from mgtscore_workers.engines.devices import Device, int8_weight_bits
+from mgtscore_workers.engines.devices import Device
 
 if TYPE_CHECKING:
     from mgtscore_workers.engines.checkpoint import Checkpoint
@@ -22,13 +22,13 @@ Logits = npt.NDArray[np.float32]
 RunWindows = Callable[[Sequence[Window]], Logits]
 """One row of logits for each window, in order."""
 
-VERSION = 1
+VERSION = 2
 """Part of the fingerprint. Raise it when any engine's output changes by more than rounding."""
 
 PACKED = sys.maxsize
 """The `length_step` of an engine that takes any lengths together, unpadded."""
 
-_MODULES = {"openvino": "openvino_engine", "torch": "torch_engine"}
+_MODULES = {"onnx": "onnx_engine", "torch": "torch_engine"}
 
 
 class Engine(Protocol):
@@ -44,15 +44,14 @@ class Engine(Protocol):
         """
 
 
-def engine_name(device: Device, precision: str) -> str:
-    if precision != "int8":
-        return f"torch-{device.kind}"
-    return "openvino-cpu" if int8_weight_bits() == 8 else "openvino-cpu-7bit"
+def engine_name(checkpoint: "Checkpoint", device: Device, precision: str) -> str:
+    is_compiled = precision == "int8" or (precision == "fp32" and checkpoint.is_bert_like)
+    return "onnx-cpu" if device.kind == "cpu" and is_compiled else f"torch-{device.kind}"
 
 
 def load_engine(checkpoint: "Checkpoint", device: Device, precision: str) -> Engine:
     # Imported by name: a process that runs no engine must not pay for torch.
-    library = engine_name(device, precision).split("-")[0]
+    library = engine_name(checkpoint, device, precision).split("-")[0]
     engine: Engine = import_module(f"{__package__}.{_MODULES[library]}").load(
         checkpoint, device, precision
     )

@@ -14,6 +14,7 @@ Floats = npt.NDArray[np.float32]
 
 ACTIVATION_STEPS = 255
 TINY = 1e-12
+_WEIGHT_STEPS = 127
 _ZERO_POINTS = (16, 24, 32, 48, 64, 96, 128)
 _BALANCING_ROUNDS = 8
 
@@ -55,9 +56,13 @@ def fit_scaling(inputs: Floats, weights: Floats) -> InputScaling:
     return InputScaling(centre, spread, zero_point, inputs.mean(0), rounded.mean(0))
 
 
-def quantize_weights(weights: Floats, scaling: InputScaling, bits: int = 8) -> Int8Weights:
+def quantize_weights(weights: Floats, scaling: InputScaling) -> Int8Weights:
     scaled = weights * scaling.spread
-    steps = np.maximum(np.abs(scaled).max(1, keepdims=True), TINY) / (2 ** (bits - 1) - 1)
+    # Without VNNI, x86 adds the products of neighbouring channels in 16 bits. If no two neighbours
+    # sum to more than one weight may be, they can't overflow, and all processors agree.
+    pairs = np.add.reduceat(scaled, np.arange(0, scaled.shape[1], 2), axis=1)
+    peaks = np.abs(np.hstack([scaled, pairs])).max(1, keepdims=True)
+    steps = np.maximum(peaks, TINY) / _WEIGHT_STEPS
     values = np.rint(scaled / steps).astype(np.int8)
     bias = weights @ scaling.mean_input - (values * steps) @ scaling.mean_rounded
     return Int8Weights(values, steps, bias)

@@ -1,0 +1,44 @@
+"""The CPU engine for fp32 and int8. Once its graph is on disk, it needs no torch."""
+
+import logging
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from mgtscore_workers.engines.builds import built
+from mgtscore_workers.engines.checkpoint import Checkpoint
+from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.engine import VERSION, Logits, Window
+from mgtscore_workers.engines.onnx_sessions import open_session
+
+log = logging.getLogger(__name__)
+
+
+class OnnxEngine:
+    token_budget = 256  # A core is fastest while a batch stays in its cache.
+    length_step = 1
+
+    def __init__(self, checkpoint: Checkpoint, device: Device, precision: str) -> None:
+        self._session = open_session(graph_folder(checkpoint, precision))
+
+    def run(self, windows: Sequence[Window]) -> Logits:
+        logits: Logits = self._session.run(None, {"ids": np.array(windows, np.int64)})[0]
+        return logits
+
+
+def graph_folder(checkpoint: Checkpoint, precision: str) -> Path:
+    def build(folder: Path) -> None:
+        log.info("Compiling %s for %s. This is done once.", checkpoint.name, precision)
+        if precision == "int8":
+            source = graph_folder(checkpoint, "fp32")
+            import_module(f"{__package__}.int8_graph").export(checkpoint, source, folder)
+        else:
+            module = "bert_graph" if checkpoint.is_bert_like else "traced_graph"
+            import_module(f"{__package__}.{module}").export(checkpoint, folder)
+
+    return built(checkpoint.build_path(f"{precision}-{VERSION}.onnx"), build)
+
+
+load = OnnxEngine
