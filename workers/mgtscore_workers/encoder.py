@@ -8,6 +8,8 @@ from itertools import compress, islice
 from threading import Lock
 from typing import NamedTuple
 
+import numpy as np
+
 from mgtscore_workers.detectors import Detector
 from mgtscore_workers.detectors.detector import Encoding
 from mgtscore_workers.engines.devices import Device
@@ -24,14 +26,18 @@ _Memory = dict[bytes, Encoding | Future[dict[bytes, Encoding]]]
 
 
 class Encoded(NamedTuple):
-    encoding: Encoding
-    is_new: bool
-    """Whether this call ran the model for it."""
+    encodings: dict[bytes, Encoding]
+    new: list[bytes]
+    """The keys that this call ran the model for."""
+    seconds: float
+    """How long that kept lanes busy."""
 
 
 class Encoder:
     def __init__(self, detector: Detector, device: Device, precision: str) -> None:
-        self.info = detector.describe(engine_name(device, precision), precision)
+        self.info = detector.describe(
+            engine_name(detector.checkpoint, device, precision), precision
+        )
         self._detector = detector
         self._load = partial(Lanes, detector.checkpoint, device, precision)
         self._lanes: Lanes | None = None
@@ -45,9 +51,7 @@ class Encoder:
         """Load the weights now, and see that they answer."""
         self._run(ONLINE, self._detector.tokenize(["A text."]))
 
-    def encode(
-        self, errand: Errand, keys: Sequence[bytes], documents: Sequence[Tokenized]
-    ) -> list[Encoded]:
+    def encode(self, errand: Errand, keys: Sequence[bytes], documents: Tokenized) -> Encoded:
         """Encode documents with distinct keys."""
         run_id = errand.run_id
         own: Future[dict[bytes, Encoding]] = Future()
@@ -59,7 +63,7 @@ class Encoder:
         new_keys = list(compress(keys, is_new))
         fresh: dict[bytes, Encoding] = {}
         try:
-            encodings = self._run(errand, list(compress(documents, is_new)))
+            encodings, seconds = self._run(errand, documents.where(np.array(is_new, bool)))
             fresh = dict(zip(new_keys, encodings, strict=True))
             own.set_result(fresh)
         except BaseException as error:
@@ -67,10 +71,11 @@ class Encoder:
             raise
         finally:
             self._settle(memory, new_keys, fresh)
-        return [
-            Encoded(entry.result()[key] if isinstance(entry, Future) else entry, entry is own)
+        answers = {
+            key: entry.result()[key] if isinstance(entry, Future) else entry
             for key, entry in zip(keys, found, strict=True)
-        ]
+        }
+        return Encoded(answers, new_keys, seconds)
 
     def end(self, run_id: str) -> None:
         """Forget a run's inputs, and drop whatever it still has queued."""
@@ -87,14 +92,18 @@ class Encoder:
         with self._lock:
             return self._closed or errand.has_expired or errand.run_id in self._ended
 
-    def _run(self, errand: Errand, documents: list[Tokenized]) -> list[Encoding]:
+    def _run(self, errand: Errand, documents: Tokenized) -> tuple[list[Encoding], float]:
         if not documents:
-            return []
+            return [], 0.0
+        seconds: list[float] = []
         run = partial(
-            self._loaded().run, queue=errand.run_id, abandoned=partial(self.is_dropped, errand)
+            self._loaded().run,
+            queue=errand.run_id,
+            abandoned=partial(self.is_dropped, errand),
+            spent=seconds.append,
         )
         try:
-            return self._detector.encode(documents, run)
+            return self._detector.encode(documents, run), sum(seconds)
         except CancelledError:
             raise dropped() from None
 

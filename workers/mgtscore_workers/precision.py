@@ -61,7 +61,7 @@ def resolve_precision(asked: str, detector: Detector, device: Device) -> str:
 
 def _trial(precision: str, detector: Detector, device: Device, processor: str) -> Trial:
     """Run once for each model and processor, and then remembered."""
-    info = detector.describe(engine_name(device, precision), precision)
+    info = detector.describe(engine_name(detector.checkpoint, device, precision), precision)
 
     def record(path: Path) -> None:
         log.info("Trying %s on the built-in texts. This is done once.", precision)
@@ -82,13 +82,14 @@ def _trial(precision: str, detector: Detector, device: Device, processor: str) -
 
 def _measure(precision: str, detector: Detector, device: Device) -> Trial:
     prepared = detector.prepare(sample_texts("probe"))
-    documents = detector.tokenize([each.input for each in prepared])
+    documents = detector.tokenize(prepared.inputs)
+    timed = detector.tokenize(prepared.inputs[:_TIMED_TEXTS])
     with closing(Lanes(detector.checkpoint, device, precision)) as lanes:
-        scores = detector.finish(prepared, detector.encode(documents, lanes.run))["score"]
+        scores = detector.finish(prepared.measures, detector.encode(documents, lanes.run))["score"]
         # Timed apart, as the first pass over each shape also compiles its kernels.
         seconds = []
         for _ in range(2):
             started = time.perf_counter()
-            detector.encode(documents[:_TIMED_TEXTS], lanes.run)
+            detector.encode(timed, lanes.run)
             seconds.append(time.perf_counter() - started)
     return Trial(scores.to_pylist(), min(seconds))
