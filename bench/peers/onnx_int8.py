@@ -5,12 +5,12 @@ from functools import partial
 import onnxruntime
 
 from mgtscore_workers.engines.builds import built
-from mgtscore_workers.engines.devices import int8_weight_bits
 from peers.onnx_export import exported
+from peers.processor import weight_bits
 
 
 def load(task, streams, threads):
-    path = task.checkpoint.build_path(f"peer-onnx-int{int8_weight_bits()}.onnx")
+    path = task.checkpoint.build_path(f"peer-onnx-int{weight_bits()}.onnx")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(
@@ -45,6 +45,6 @@ def _quantize(checkpoint, path):
         op_types_to_quantize=["MatMul", "Attention"],
         weight_type=QuantType.QInt8,
         per_channel=True,
-        reduce_range=int8_weight_bits() < 8,
+        reduce_range=weight_bits() < 8,
         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
     )

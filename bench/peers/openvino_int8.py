@@ -6,15 +6,15 @@ from functools import partial
 import openvino
 
 from mgtscore_workers.engines.builds import built
-from mgtscore_workers.engines.devices import int8_weight_bits
 from mgtscore_workers.engines.samples import sample_texts
 from mgtscore_workers.text import preprocess
 from peers.onnx_export import exported
+from peers.processor import weight_bits
 from peers.script import padded
 
 
 def load(task, streams, threads):
-    path = task.checkpoint.build_path(f"peer-openvino-int{int8_weight_bits()}.xml")
+    path = task.checkpoint.build_path(f"peer-openvino-int{weight_bits()}.xml")
     settings = {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": streams * threads}
     model = openvino.Core().compile_model(built(path, partial(_quantize, task)), "CPU", settings)
     own = threading.local()
@@ -34,7 +34,7 @@ def _quantize(task, path):
     import nncf
 
     windows = task.windows([preprocess(text, task.profile) for text in sample_texts("probe")])
-    overflow_fix = nncf.OverflowFix.ENABLE if int8_weight_bits() < 8 else nncf.OverflowFix.DISABLE
+    overflow_fix = nncf.OverflowFix.ENABLE if weight_bits() < 8 else nncf.OverflowFix.DISABLE
     model = nncf.quantize(
         openvino.Core().read_model(exported(task.checkpoint)),
         nncf.Dataset([padded([window], task.checkpoint.pad_id) for window in windows]),

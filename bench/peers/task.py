@@ -25,19 +25,18 @@ class Task:
             self._column = self.checkpoint.labels.index(machine_label)
 
     def windows(self, texts):
-        return [window for document in self.tokenizer(texts) for window in document.windows]
+        return self.tokenizer(texts).windows
 
     def score(self, texts, run_windows):
         """The columns `score` and `tokens`, for texts that are preprocessed already."""
-        documents = [document.windows for document in self.tokenizer(texts)]
-        windows = [window for document in documents for window in document]
+        documents = self.tokenizer(texts)
+        windows, counts = documents.windows, documents.counts
         logits = run_windows(windows)
         if self._fusion:
             logits = np.column_stack([logits, self._ngrams.logits(windows)])
-        counts = np.array(list(map(len, documents)))
         starts = counts.cumsum() - counts
         means = np.add.reduceat(logits, starts, dtype=np.float64) / counts[:, None]
-        tokens = np.add.reduceat(list(map(len, windows)), starts)
+        tokens = np.add.reduceat(documents.lengths, starts)
         if self._fusion:
             scores = self._fusion.scores(means, np.empty(0), tokens)
         else:

@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from mgtscore_workers.engines.builds import built
-from mgtscore_workers.engines.devices import core_count, int8_weight_bits
+from mgtscore_workers.engines.devices import core_count
+from peers.processor import weight_bits
 from peers.script import Layout, load_runtime, padded, sorted_batches
 
 BATCH_TOKENS = (1, 512, 1024, 2048)
@@ -24,7 +25,7 @@ def ranked_layouts(name, task, texts, retune=False):
         print(f"Tuning the peer `{name}`. This is done once.", file=sys.stderr)
         path.write_text(json.dumps(list(_trials(name, task, task.windows(texts)))))
 
-    machine = f"{platform.machine()}-int{int8_weight_bits()}-{core_count()}"
+    machine = f"{platform.machine()}-int{weight_bits()}-{core_count()}"
     path = task.checkpoint.build_path(f"peer-{name}-tuning-{machine}.json")
     if retune:
         path.unlink(missing_ok=True)
