@@ -1,6 +1,7 @@
 """Turns the linear layers of any ONNX graph into int8."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ from mgtscore_workers.engines.quantization import (
     ACTIVATION_STEPS,
     TINY,
     Floats,
-    InputScaling,
     fit_scaling,
     quantize_weights,
 )
@@ -24,6 +24,7 @@ from mgtscore_workers.engines.samples import sample_texts
 from mgtscore_workers.engines.tokenizer import WindowTokenizer
 
 _ONE = np.float32(1)
+_ABSENT = ""
 
 
 def export(checkpoint: Checkpoint, source: Path, folder: Path) -> None:
@@ -74,8 +75,10 @@ class _Rewriter:
                 continue
             if node.input and node.input[0] in samples and node in self.products[node.input[0]]:
                 written.update(self._quantize(node.input[0], samples[node.input[0]]))
-            else:
-                self._graph.node.append(node)
+                continue
+            if (node.domain, node.op_type) == (FUSED, "Gelu"):
+                node.op_type = "FastGelu"  # By tanh, which errs far less than the rounding does.
+            self._graph.node.append(node)
         used = {name for node in self._graph.node for name in node.input}
         for index in reversed(range(len(self._graph.initializer))):
             if self._graph.initializer[index].name not in used:
@@ -87,28 +90,31 @@ class _Rewriter:
         matrices = [self._value(product.input[1]).T for product in products]
         scaling = fit_scaling(samples, np.concatenate(matrices))
         zero = np.uint8(scaling.zero_point)
-        rounded, token_steps = self._rounded_tokens(source, scaling)
+        centred = op("Sub", source, scaling.centre) if scaling.centre.any() else source
+        scaled = op("Mul", centred, 1 / scaling.spread)
+        if not scaling.is_static:
+            token_steps = self._token_steps(scaled, scaling.zero_point)
+            scaled = op("Mul", scaled, op("Reciprocal", token_steps))
+        rounded = op("QuantizeLinear", scaled, _ONE, zero)
         replaced = []
         for product, matrix in zip(products, matrices, strict=True):
             weights = quantize_weights(matrix, scaling)
             result, bias = self._with_bias(product.output[0])
             factors = rounded, weights.values.T, _ONE, weights.steps[:, 0], zero
-            in_steps = op("MatMulIntegerToFloat", *factors, domain=FUSED)
-            op("Add", op("Mul", in_steps, token_steps), weights.bias + bias, result=result)
+            multiply = partial(op, "MatMulIntegerToFloat", *factors, domain=FUSED)
+            if scaling.is_static:
+                multiply(_ABSENT, weights.bias + bias, result=result)
+            else:
+                op("Add", op("Mul", multiply(), token_steps), weights.bias + bias, result=result)
             replaced += [product.output[0], result]
         return replaced
 
-    def _rounded_tokens(self, source: str, scaling: InputScaling) -> tuple[str, str]:
-        """Each token as whole steps of a size of its own, which no other token can change."""
-        op = self._op
-        low = np.float32(-scaling.zero_point)
-        centred = op("Sub", source, scaling.centre) if scaling.centre.any() else source
-        scaled = op("Mul", centred, 1 / scaling.spread)
+    def _token_steps(self, scaled: str, zero_point: int) -> str:
+        """Each token's own, which no other token or text can change."""
+        op, low = self._op, np.float32(-zero_point)
         below = op("Div", op("ReduceMin", scaled, [2]), low)
         above = op("Div", op("ReduceMax", scaled, [2]), low + ACTIVATION_STEPS)
-        steps = op("Max", below, above, np.float32(TINY))
-        in_steps = op("Mul", scaled, op("Reciprocal", steps))
-        return op("QuantizeLinear", in_steps, _ONE, np.uint8(scaling.zero_point)), steps
+        return op("Max", below, above, np.float32(TINY))
 
     def _with_bias(self, product: str) -> tuple[str, Floats | float]:
         """The result once its bias is added, and that bias."""

@@ -1,8 +1,8 @@
 """The arithmetic of an int8 linear layer: how to scale it so that rounding costs least.
 
-Each token's activations are scaled by their own peak at run time, and each output's weights by
-theirs. A few input channels of a transformer are far larger than the rest and would use up the
-whole range, so every channel is first divided by a spread that its weights are multiplied by.
+A few input channels of a transformer are far larger than the rest and would use up the whole range,
+so every channel is first divided by a spread that its weights are multiplied by. Each token is then
+scaled by its own peak or, which is faster and coarser, by one fixed step.
 """
 
 from dataclasses import dataclass
@@ -17,6 +17,9 @@ TINY = 1e-12
 _WEIGHT_STEPS = 127
 _ZERO_POINTS = (16, 24, 32, 48, 64, 96, 128)
 _BALANCING_ROUNDS = 8
+_COVERED_TOKENS = 0.998
+_MOST_STATIC_WASTE = 6.5
+"""How many times coarser than the usual token's own a fixed step may be."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class InputScaling:
     centre: Floats
     spread: Floats
     zero_point: int
+    is_static: bool
+    """Whether the step is 1. Otherwise each token has its own, which takes more passes."""
     mean_input: Floats
     mean_rounded: Floats
     """The samples' mean once scaled and rounded. Many small values round to zero alike."""
@@ -40,7 +45,7 @@ class Int8Weights:
     """Makes up for the centring, and for the mean effect of all the rounding."""
 
 
-def fit_scaling(inputs: Floats, weights: Floats) -> InputScaling:
+def fit_scaling(inputs: Floats, weights: Floats, prefers_static: bool = False) -> InputScaling:
     """From sample inputs (tokens by channels) and their weights (outputs by channels)."""
     if inputs.min() > -1:
         # The output of a GELU or ReLU is mostly zero, which centring would stop being exact.
@@ -52,8 +57,12 @@ def fit_scaling(inputs: Floats, weights: Floats) -> InputScaling:
     scaled = (inputs - centre) / spread
     zero_point = min(_ZERO_POINTS, key=lambda point: np.square(_steps(scaled, point)).mean())
     steps = _steps(scaled, zero_point)
-    rounded = np.rint(scaled / steps) * steps
-    return InputScaling(centre, spread, zero_point, inputs.mean(0), rounded.mean(0))
+    widest = np.quantile(steps, _COVERED_TOKENS)
+    is_static = prefers_static and bool(widest <= _MOST_STATIC_WASTE * np.median(steps))
+    if is_static:
+        spread, scaled, steps = spread * widest, scaled / widest, np.ones_like(steps)
+    rounded = np.rint(scaled / steps).clip(-zero_point, ACTIVATION_STEPS - zero_point) * steps
+    return InputScaling(centre, spread, zero_point, is_static, inputs.mean(0), rounded.mean(0))
 
 
 def quantize_weights(weights: Floats, scaling: InputScaling) -> Int8Weights:
