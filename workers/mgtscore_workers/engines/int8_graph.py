@@ -27,10 +27,10 @@ _ONE = np.float32(1)
 _ABSENT = ""
 
 
-def export(checkpoint: Checkpoint, source: Path, folder: Path) -> None:
+def export(checkpoint: Checkpoint, source: Path, folder: Path, prefers_static: bool) -> None:
     windows = WindowTokenizer(checkpoint)(sample_texts("calibration")).windows
     model = onnx.load(source / GRAPH_FILE)
-    rewriter = _Rewriter(model)
+    rewriter = _Rewriter(model, prefers_static)
     rewriter.rewrite(_observe(source, list(rewriter.products), windows, folder))
     save(model, folder)
 
@@ -53,7 +53,8 @@ def _observe(
 
 
 class _Rewriter:
-    def __init__(self, model: onnx.ModelProto) -> None:
+    def __init__(self, model: onnx.ModelProto, prefers_static: bool) -> None:
+        self._prefers_static = prefers_static
         self._op = Writer(model, "int8_")
         self._graph = model.graph
         self._nodes = list(model.graph.node)
@@ -88,7 +89,7 @@ class _Rewriter:
         """Gives the names of the results that it has replaced."""
         op, products = self._op, self.products[source]
         matrices = [self._value(product.input[1]).T for product in products]
-        scaling = fit_scaling(samples, np.concatenate(matrices))
+        scaling = fit_scaling(samples, np.concatenate(matrices), self._prefers_static)
         zero = np.uint8(scaling.zero_point)
         centred = op("Sub", source, scaling.centre) if scaling.centre.any() else source
         scaled = op("Mul", centred, 1 / scaling.spread)

@@ -31,12 +31,12 @@ class OnnxEngine:
 def graph_folder(checkpoint: Checkpoint, precision: str) -> Path:
     def build(folder: Path) -> None:
         log.info("Compiling %s for %s. This is done once.", checkpoint.name, precision)
-        if precision == "int8":
-            source = graph_folder(checkpoint, "fp32")
-            import_module(f"{__package__}.int8_graph").export(checkpoint, source, folder)
-        else:
+        if precision == "fp32":
             module = "bert_graph" if checkpoint.is_bert_like else "traced_graph"
             import_module(f"{__package__}.{module}").export(checkpoint, folder)
+        else:
+            export = import_module(f"{__package__}.int8_graph").export
+            export(checkpoint, graph_folder(checkpoint, "fp32"), folder, precision == "int8-static")
 
     return built(checkpoint.build_path(f"{precision}-{VERSION}.onnx"), build)
 
