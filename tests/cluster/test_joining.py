@@ -74,7 +74,7 @@ def test_score_joins_a_ray_and_a_redis_and_leaves_them_running(nodes, model, cor
         before = connect(url).dbsize()
         options = nodes.option, f"--redis-url={url}", f"--model={model}", "--precision=fp32"
         done = nodes.shell.run("score", corpus, *options)
-        assert connect(url).dbsize() == before + len(TEXTS)
+        assert connect(url).dbsize() == before + 2 * len(TEXTS)
     found = [json.loads(line)["score"] for line in done.stdout.splitlines()]
     assert found == pytest.approx(scores(model, TEXTS) * 2, abs=1e-6)
 

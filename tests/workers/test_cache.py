@@ -60,5 +60,5 @@ def test_without_a_binary_it_says_how_to_get_one(monkeypatch, caplog):
 def test_scoring_goes_on_when_redis_has_gone(model):
     with private_redis() as url:
         cached = scores(model, texts(5), redis_url=url)
-        assert connect(url).dbsize() == 5
+        assert connect(url).dbsize() == 10
     assert scores(model, texts(5), redis_url=url) == cached

@@ -151,6 +151,7 @@ def _encode(call: Call, keys: Sequence[bytes], documents: Tokenized) -> Encoded:
     return Encoded(
         {key: encoding for each in answers for key, encoding in each.encodings.items()},
         [key for each in answers for key in each.new],
+        sum(each.tokens for each in answers),
         sum(each.seconds for each in answers),
     )
 

@@ -13,7 +13,7 @@ import numpy as np
 from mgtscore_workers.detectors import Detector
 from mgtscore_workers.detectors.detector import Encoding
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import engine_name
+from mgtscore_workers.engines.engine import Logits, Window, engine_name
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.tokenizer import Tokenized
 from mgtscore_workers.errands import ONLINE, Errand, dropped
@@ -29,6 +29,8 @@ class Encoded(NamedTuple):
     encodings: dict[bytes, Encoding]
     new: list[bytes]
     """The keys that this call ran the model for."""
+    tokens: int
+    """How many the model read for them."""
     seconds: float
     """How long that kept lanes busy."""
 
@@ -63,7 +65,7 @@ class Encoder:
         new_keys = list(compress(keys, is_new))
         fresh: dict[bytes, Encoding] = {}
         try:
-            encodings, seconds = self._run(errand, documents.where(np.array(is_new, bool)))
+            encodings, tokens, seconds = self._run(errand, documents.where(np.array(is_new, bool)))
             fresh = dict(zip(new_keys, encodings, strict=True))
             own.set_result(fresh)
         except BaseException as error:
@@ -75,7 +77,7 @@ class Encoder:
             key: entry.result()[key] if isinstance(entry, Future) else entry
             for key, entry in zip(keys, found, strict=True)
         }
-        return Encoded(answers, new_keys, seconds)
+        return Encoded(answers, new_keys, tokens, seconds)
 
     def end(self, run_id: str) -> None:
         """Forget a run's inputs, and drop whatever it still has queued."""
@@ -92,20 +94,23 @@ class Encoder:
         with self._lock:
             return self._closed or errand.has_expired or errand.run_id in self._ended
 
-    def _run(self, errand: Errand, documents: Tokenized) -> tuple[list[Encoding], float]:
-        if not documents:
-            return [], 0.0
+    def _run(self, errand: Errand, documents: Tokenized) -> tuple[list[Encoding], int, float]:
+        """The encodings, and the tokens and the seconds that they took."""
+        tokens: list[int] = []
         seconds: list[float] = []
-        run = partial(
-            self._loaded().run,
-            queue=errand.run_id,
-            abandoned=partial(self.is_dropped, errand),
-            spent=seconds.append,
-        )
+
+        def run(windows: Sequence[Window]) -> Logits:
+            tokens.append(sum(map(len, windows)))
+            abandoned = partial(self.is_dropped, errand)
+            return self._loaded().run(
+                windows, queue=errand.run_id, abandoned=abandoned, spent=seconds.append
+            )
+
         try:
-            return self._detector.encode(documents, run), sum(seconds)
+            encodings = self._detector.encode(documents, run) if documents else []
         except CancelledError:
             raise dropped() from None
+        return encodings, sum(tokens), sum(seconds)
 
     def _loaded(self) -> Lanes:
         """On first use: a run that the cache answers never needs the weights."""

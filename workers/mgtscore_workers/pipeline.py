@@ -1,7 +1,7 @@
 """The one scoring path: documents in, results out, for a laptop, an online call or a job."""
 
-import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple, Protocol
 
@@ -13,22 +13,22 @@ from mgtscore.corpus import DOCUMENT_SCHEMA
 from mgtscore.records import Tally
 from mgtscore.results import RESULT_SCHEMA
 from mgtscore_workers.detectors import Detector
-from mgtscore_workers.detectors.detector import Encoding
 from mgtscore_workers.detectors.judge import Judge
 from mgtscore_workers.encoder import Encoded
 from mgtscore_workers.engines.tokenizer import Tokenized
+from mgtscore_workers.findings import Finding, Keys, pack, unpack
 from mgtscore_workers.stopwatch import Stopwatch
 
 Encode = Callable[[Sequence[bytes], Tokenized], Encoded]
 """Sends documents, with their keys, to an encoder in this process or elsewhere."""
 
-_KEY_BYTES = 20
+_NOTHING = Encoded({}, [], 0, 0.0)
 
 
 class Cache(Protocol):
-    def get(self, keys: Sequence[bytes]) -> dict[bytes, Encoding]: ...
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]: ...
 
-    def put(self, entries: Mapping[bytes, Encoding]) -> None: ...
+    def put(self, entries: Mapping[bytes, bytes]) -> None: ...
 
 
 class Scored(NamedTuple):
@@ -42,81 +42,105 @@ class Pipeline:
     ) -> None:
         self._detector = detector
         self._judge = judge
-        self._fingerprint = fingerprint.encode()
+        self._keys = Keys(detector, judge, fingerprint)
         self._cache = cache
 
     def score(self, documents: pa.RecordBatch, encode: Encode, fpr: float | None) -> Scored:
         """One result row for each document, in order."""
         watch = Stopwatch()
         with watch.stage("prepare"):
-            texts = documents["text"].fill_null("").to_pylist()
-            prepared = self._detector.prepare(texts)
-            doubts = self._judge.doubts(prepared.repaired)
-            skipped = list(map(self._judge.skips, doubts))
-            keys = [
-                b"" if skip else self._key(each)
-                for each, skip in zip(prepared.inputs, skipped, strict=True)
-            ]
-            inputs = {key: each for key, each in zip(keys, prepared.inputs, strict=True) if key}
+            texts = documents["text"].fill_null("").cast(pa.binary()).to_pylist()
+            keys = list(map(self._keys.of_text, texts))
         with watch.stage("cache"):
-            cached = self._cache.get(list(inputs)) if self._cache and inputs else {}
-        missed = {key: text for key, text in inputs.items() if key not in cached}
-        encoded, new_tokens = self._encode(missed, encode, watch)
-        encodings = cached | encoded
+            known = {key: unpack(entry) for key, entry in self._cached(keys).items()}
+        unknown = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
+        found, missed, encoded = self._examine(unknown, encode, watch)
+        if self._cache and found:
+            with watch.stage("cache"):
+                entries = {key: pack(finding) for key, finding in found.items()}
+                self._cache.put(entries | {key: encoded.encodings[key] for key in encoded.new})
 
         with watch.stage("finish"):
-            rows = [row for row, key in enumerate(keys) if key in encodings]
-            scored = self._detector.finish(
-                prepared.measures[rows], [encodings[keys[row]] for row in rows]
-            )
-            scored = _spread(scored, [key in encodings for key in keys])
-            judged = self._judge.verdicts(documents, scored["score"].to_pylist(), doubts, fpr)
-            verdicts = judged["verdict"].to_pylist()
-            known_errors = documents["error"].to_pylist()
-            errors = [
-                None if verdict else known or _why_unread(text)
-                for verdict, text, known in zip(verdicts, texts, known_errors, strict=True)
-            ]
-            results = _results(documents, scored, judged, pa.array(errors, pa.string()))
-        hits = sum(key in cached for key in keys)
+            findings = list(map((known | found).__getitem__, keys))
+            results = self._finish(documents, texts, findings, fpr)
+            verdicts = Counter(results["verdict"].to_pylist())
+            unscored, misses = results["score"].null_count, sum(map(missed.__contains__, keys))
         tally = Tally(
             documents=len(keys),
-            errors=verdicts.count(None),
-            skipped=sum(skipped),
-            cache_hits=hits,
-            duplicates=len(rows) - hits - len(new_tokens),
-            encoded=len(new_tokens),
-            tokens=sum(new_tokens),
-            machine=verdicts.count("machine"),
-            undecided=verdicts.count("undecided"),
+            errors=verdicts[None],
+            skipped=unscored - verdicts[None],
+            cache_hits=len(keys) - unscored - misses,
+            duplicates=misses - len(encoded.new),
+            encoded=len(encoded.new),
+            tokens=encoded.tokens,
+            machine=verdicts["machine"],
+            undecided=verdicts["undecided"],
             seconds=watch.seconds,
         )
         return Scored(results, tally)
 
-    def _key(self, model_input: str) -> bytes:
-        """Empty for an input that isn't worth reading."""
-        if not model_input or model_input.isspace():
-            return b""
-        return hashlib.sha256(self._fingerprint + model_input.encode()).digest()[:_KEY_BYTES]
+    def _examine(
+        self, texts: dict[bytes, bytes], encode: Encode, watch: Stopwatch
+    ) -> tuple[dict[bytes, Finding], set[bytes], Encoded]:
+        """The texts' findings, the keys of those that went to an encoder, and its answer."""
+        if not texts:
+            return {}, set(), _NOTHING
+        with watch.stage("prepare"):
+            prepared = self._detector.prepare([text.decode() for text in texts.values()])
+            doubts = self._judge.doubts(prepared.repaired)
+            keys = [
+                b"" if self._judge.skips(doubt) else self._keys.of_input(model_input)
+                for model_input, doubt in zip(prepared.inputs, doubts, strict=True)
+            ]
+            inputs = {key: each for key, each in zip(keys, prepared.inputs, strict=True) if key}
+        with watch.stage("cache"):
+            cached = self._cached(inputs)
+        encoded = self._encode(
+            {key: each for key, each in inputs.items() if key not in cached}, encode, watch
+        )
+        encodings = cached | encoded.encodings
+        found = {
+            text: Finding(measures.tobytes(), doubt, encodings.get(key, b""))
+            for text, key, measures, doubt in zip(
+                texts, keys, prepared.measures, doubts, strict=True
+            )
+        }
+        return found, set(compress(texts, map(encoded.encodings.__contains__, keys))), encoded
 
-    def _encode(
-        self, inputs: dict[bytes, str], encode: Encode, watch: Stopwatch
-    ) -> tuple[dict[bytes, Encoding], list[int]]:
-        """The readable inputs' encodings, and the tokens of each one that the model was run for."""
+    def _cached(self, keys: Collection[bytes]) -> dict[bytes, bytes]:
+        return self._cache.get(list(keys)) if self._cache and keys else {}
+
+    def _encode(self, inputs: dict[bytes, str], encode: Encode, watch: Stopwatch) -> Encoded:
+        """Those in which the model can read anything."""
         with watch.stage("tokenize"):
-            tokenized = self._detector.tokenize(list(inputs.values()))
-        readable = tokenized.counts > 0
-        keys, documents = list(compress(inputs, readable)), tokenized.where(readable)
-        if not documents:
-            return {}, []
-        encodings, new, seconds = encode(keys, documents)
-        watch.add("encode", seconds)
-        if self._cache and new:
-            with watch.stage("cache"):
-                self._cache.put({key: encodings[key] for key in new})
-        return encodings, self._detector.finish(
-            np.zeros((len(new), self._detector.measure_count)), [encodings[key] for key in new]
-        )["tokens"].to_pylist()
+            documents = self._detector.tokenize(list(inputs.values()))
+            readable = documents.counts > 0
+        if not readable.any():
+            return _NOTHING
+        encoded = encode(list(compress(inputs, readable)), documents.where(readable))
+        watch.add("encode", encoded.seconds)
+        return encoded
+
+    def _finish(
+        self,
+        documents: pa.RecordBatch,
+        texts: list[bytes],
+        findings: list[Finding],
+        fpr: float | None,
+    ) -> pa.RecordBatch:
+        read = [each for each in findings if each.encoding]
+        measures = np.frombuffer(b"".join([each.measures for each in read]))
+        scored = self._detector.finish(
+            measures.reshape(-1, self._detector.measure_count), [each.encoding for each in read]
+        )
+        if len(read) < len(findings):
+            scored = _spread(scored, [bool(each.encoding) for each in findings])
+        doubts = [each.doubt for each in findings]
+        judged = self._judge.verdicts(documents, scored["score"].to_pylist(), doubts, fpr)
+        errors: list[str | None] = [None] * len(texts)
+        for row in pc.indices_nonzero(judged["verdict"].is_null()).to_pylist():
+            errors[row] = documents["error"][row].as_py() or _why_unread(texts[row].decode())
+        return _results(documents, scored, judged, pa.array(errors, pa.string()))
 
 
 def _why_unread(text: str) -> str:
