@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Collection
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 import pycld2  # type: ignore[import-untyped]
@@ -22,6 +22,7 @@ _MOST_NON_LETTERS = 0.5
 _BYTES_TO_TELL_PROSE = 100
 
 _CODE_MARKS = b"=()[]_;:+"
+_SPACES = string.whitespace.encode()
 _NON_LETTERS = (string.digits + string.punctuation).encode()
 
 # Where a script has no spaces, a word is as many characters as a usual word has.
@@ -58,12 +59,16 @@ def _is_too_short(repaired: str) -> bool:
 
 
 def _has_words(text: str, count: int) -> bool:
+    # Bare words among the first tokens nearly always settle it, and far sooner than the pattern.
+    bare = map(str.lower, filter(str.isalpha, text.split(" ", 2 * count)[:-1]))
+    if len(list(filterfalse(_ARTICLES.__contains__, bare))) >= count:
+        return True
     words = (word for word in _WORD.finditer(text) if word[0].lower() not in _ARTICLES)
     return next(islice(words, count - 1, None), None) is not None
 
 
 def _other_than_prose(repaired: str) -> str | None:
-    marks = b"".join(sample_of(repaired).encode(errors="ignore").split())
+    marks = sample_of(repaired).encode(errors="ignore").translate(None, _SPACES)
 
     def share(kind: bytes) -> float:
         return 1 - len(marks.translate(None, kind)) / len(marks)

@@ -1,9 +1,9 @@
 """The form that a repaired text shares with its variants under word-level attacks."""
 
 import re
-from collections.abc import Callable
 from itertools import islice
 
+from mgtscore_workers.memo import Memo
 from mgtscore_workers.text.lexicon import reads_as_english
 from mgtscore_workers.text.memo import TokenRewriter
 from mgtscore_workers.text.misspellings import correct
@@ -27,17 +27,21 @@ _PLAIN_MARKS = {
     "\u2026": "...",
 }
 _LOOSE_SPACE = re.compile(r" (?:(?=[,.;:!?)]++(?: |$)|(?:n't|'(?:[smd]|re|ve|ll))\b)|(?<=\( ))")
+# Quicker to look for, as it starts from the marks and not from every space.
+_MAYBE_LOOSE = re.compile(r"[,.;:!?)'(](?:(?<= .)|(?<= n')|(?<=\() )")
 
 
 def canonical_form(repaired: str) -> str:
     """Lower case on one line, in one spelling and typography, with zeros and no articles."""
-    tokens = _plain_marks(repaired).casefold().split()
+    tokens = repaired.split()
     # "Scarlett" and "Woking" are names. An attack can flip any one word's case, though, so a text
     # that misspells a word in lower case has all of its words corrected.
-    has_slips = any(_slips.each(repaired.split())) and _is_english(tokens)
+    has_slips = any(map(_has_slip.__getitem__, tokens)) and _is_english(tokens)
     rewriter = _corrected if has_slips else _plain
-    text = " ".join(rewriter.each(tokens)) or " ".join(tokens)  # "A" alone must not vanish.
-    return _SENTENCE_END.sub(lambda end: end[0].replace(" ", ""), _LOOSE_SPACE.sub("", text))
+    text = " ".join(rewriter.each(tokens)) or " ".join(tokens).casefold()  # "A" must not vanish.
+    if _MAYBE_LOOSE.search(text):
+        text = _LOOSE_SPACE.sub("", text)
+    return _SENTENCE_END.sub(lambda end: end[0].replace(" ", ""), text)
 
 
 def _plain_marks(text: str) -> str:
@@ -53,18 +57,19 @@ def _is_english(tokens: list[str]) -> bool:
 
 
 def _plain_token(token: str) -> str:
-    return "" if token in _ARTICLES else _respell(standardize, _DIGIT.sub("0", token))
+    folded = token.casefold()
+    if not folded.isalpha():
+        folded = _DIGIT.sub("0", _plain_marks(folded))
+    return "" if folded in _ARTICLES else _respell(_standard, folded)
 
 
-def _misspelled_in_lower_case(token: str) -> str:
-    """The token if it has such a word, and else nothing."""
-    words = () if _ADDRESS.search(token) else _WORD.findall(token)
-    return token if any(_corrected[word] != _plain[word] for word in words) else ""
+def _misspelled_in_lower_case(token: str) -> bool:
+    return any(map(_is_slip.__getitem__, _WORD.findall(token))) and not _ADDRESS.search(token)
 
 
 def _corrected_token(token: str) -> str:
     plain = _plain[token]
-    return plain if _ADDRESS.search(plain) else _respell(_corrected_word, plain)
+    return plain if _ADDRESS.search(plain) else _respell(_right, plain)
 
 
 def _corrected_word(word: str) -> str:
@@ -72,10 +77,13 @@ def _corrected_word(word: str) -> str:
     return word if corrected == word else standardize(corrected)
 
 
-def _respell(respell_word: Callable[[str], str], token: str) -> str:
-    return _WORD.sub(lambda word: respell_word(word[0]), token)
+def _respell(words: Memo[str], token: str) -> str:
+    return _WORD.sub(lambda word: words[word[0]], token)
 
 
+_standard = Memo(standardize)
+_right = Memo(_corrected_word)
+_is_slip = Memo(lambda word: _respell(_right, _standard[word]) != _standard[word])
+_has_slip = Memo(_misspelled_in_lower_case)
 _plain = TokenRewriter(_plain_token)
 _corrected = TokenRewriter(_corrected_token)
-_slips = TokenRewriter(_misspelled_in_lower_case)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
+from mgtscore_workers.text.glyphs import beyond_ascii
+
 EXACT_DISTANCE_LENGTH = 20_000
 """Levenshtein's time is quadratic, so longer texts get an upper bound."""
 
@@ -54,8 +56,10 @@ def _word_similarities(before: list[str], after: list[str]) -> tuple[float, floa
 
 
 def _edit_distance(before: str, after: str, edits: int | None) -> int:
-    if edits == abs(len(before) - len(after)):
-        return edits  # No script is shorter than the difference in length.
+    if edits == abs(len(before) - len(after)) or edits == beyond_ascii(before) - beyond_ascii(
+        after
+    ):
+        return edits  # One edit changes either number by at most 1, so no script is shorter.
     longest = max(len(before), len(after))
     if longest <= EXACT_DISTANCE_LENGTH:
         return Levenshtein.distance(before, after, score_cutoff=edits)

@@ -41,6 +41,11 @@ def unusual_characters(text: str) -> set[str]:
     return set(rest.decode(errors="surrogatepass"))
 
 
+def beyond_ascii(text: str) -> int:
+    """How many of its characters are not ASCII."""
+    return len(text) - len(text.encode("ascii", "ignore"))
+
+
 @lru_cache(maxsize=2**15)
 def glyph(char: str) -> Glyph:
     """Describes any character. ASCII has no twins: it is what lookalikes are restored to."""

@@ -17,8 +17,8 @@ _ENGLISH_SHARE = 0.7
 def most_frequent(words: Iterable[str], within: int = _COMMON_RANK) -> str | None:
     """The most frequent of these lower-case words, if it ranks that high in English."""
     ranks = _ranks()
-    best = min(ranks.keys() & words, key=lambda word: (ranks[word], word), default=None)
-    return best if best and ranks[best] < within else None
+    rank, best = min([(ranks[word], word) for word in ranks.keys() & words], default=(within, None))
+    return best if rank < within else None
 
 
 def is_listed(word: str) -> bool:

@@ -12,7 +12,7 @@ from mgtscore_workers.text.words import Word
 
 _STYLES = (Use.MATHEMATICS, Use.FULLWIDTH)
 _RINGS = frozenset("O0")
-_AMBIGUOUS = _RINGS | set("Il1")
+AMBIGUOUS = _RINGS | set("Il1")
 
 
 def spell(word: Word, disguised: Set[str], *, whole_table: bool = False) -> str:
@@ -21,12 +21,12 @@ def spell(word: Word, disguised: Set[str], *, whole_table: bool = False) -> str:
     An attack that draws on the `whole_table` may write a bold 1 for an l. Any other means a bold 1
     as a 1 and a Greek capital as a capital, unless the dictionary objects.
     """
-    if word.twins.keys() <= disguised and _AMBIGUOUS.isdisjoint(word.plain):
+    if word.twins.keys() <= disguised and AMBIGUOUS.isdisjoint(word.plain):
         return word.plain
     twins = {char: found for char, found in word.twins.items() if char in disguised}
     table = {ord(char): found.twin for char, found in twins.items()}
     plain = word.text.translate(table)
-    unsure = {char for char, found in twins.items() if found.twin in _AMBIGUOUS}
+    unsure = {char for char, found in twins.items() if found.twin in AMBIGUOUS}
     if not unsure or len(plain) > LONGEST_WORD:
         return plain
 

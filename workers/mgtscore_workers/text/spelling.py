@@ -50,7 +50,8 @@ def _british_parts(word: str) -> list[tuple[str, str, str]]:
     return [
         (word[:start], british, word[start + len(british) :])
         for start in range(len(word) - _PREFIX + 1)
-        for british in by_prefix.get(word[start : start + _PREFIX], ())
+        if word.startswith(spellings := by_prefix.get(word[start : start + _PREFIX], ()), start)
+        for british in spellings
         if word.startswith(british, start)
     ]
 
@@ -61,9 +62,9 @@ def _british() -> dict[str, str]:
 
 
 @cache
-def _by_prefix() -> dict[str, list[str]]:
+def _by_prefix() -> dict[str, tuple[str, ...]]:
     """British spellings by their first letters, the longest first."""
     index = defaultdict(list)
     for british in sorted(american_spellings(), key=len, reverse=True):
         index[british[:_PREFIX]].append(british)
-    return dict(index)
+    return {prefix: tuple(spellings) for prefix, spellings in index.items()}

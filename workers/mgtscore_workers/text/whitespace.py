@@ -37,7 +37,8 @@ def settle_typography(text: str) -> str:
 def tidy(text: str) -> str:
     """One plain space between words and none at either end of a line. Line breaks stay."""
     text = _replace_odd_spaces(text, " ").replace("\t", " ")
-    text = _RUN.sub(" ", text)
+    if "  " in text:
+        text = _RUN.sub(" ", text)
     if "\n" in text:
         text = text.replace(" \n", "\n").replace("\n ", "\n")
     return text.strip(" \n")
@@ -46,6 +47,8 @@ def tidy(text: str) -> str:
 def is_padded(text: str) -> bool:
     """Whether too many gaps are widened, or filled with odd spaces, to be slips of the thumb."""
     marked = text if text.isascii() else _replace_odd_spaces(_AFTER_NUMBER.sub(" ", text), "\0")
+    if not any(gap in marked for gap in ("  ", " \t", "\0")):
+        return False
     padded = len(_PADDED_GAP.findall(marked))
     return padded >= _PADDED_COUNT and padded >= _PADDED_SHARE * len(text.split())
 
