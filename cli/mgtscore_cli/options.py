@@ -109,6 +109,12 @@ scoring_options = _together(
         metavar="N",
         help="Read only a long text's first N windows.  [default: all]",
     ),
+    click.option(
+        "--exact",
+        is_flag=True,
+        default=None,
+        help="Encode every window, even once a text's verdict is clear.",
+    ),
     click.option("--no-cache", is_flag=True, default=None, help="Don't use Redis."),
     click.option(
         "--redis-url",

@@ -16,7 +16,7 @@ from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.engine import Logits, Window, engine_name
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.tokenizer import Tokenized
-from mgtscore_workers.errands import ONLINE, Errand, dropped
+from mgtscore_workers.errands import Errand, dropped
 
 # About 130 bytes each. Past this a job's oldest inputs are left to Redis.
 _REMEMBERED_INPUTS = 1_000_000
@@ -51,7 +51,7 @@ class Encoder:
 
     def warm_up(self) -> None:
         """Load the weights now, and see that they answer."""
-        self._run(ONLINE, self._detector.tokenize(["A text."]))
+        self._loaded().run(self._detector.tokenize(["A text."]).windows)
 
     def encode(self, errand: Errand, keys: Sequence[bytes], documents: Tokenized) -> Encoded:
         """Encode documents with distinct keys."""

@@ -18,6 +18,8 @@ class ModelOptions:
     precision: str = "auto"
     max_windows: int = 0
     """0 reads every window."""
+    exact: bool = False
+    """Whether to do without the model's shortcut, if it has one."""
     machine_label: str | None = None
     human_label: str | None = None
     fpr: float | None = None

@@ -29,6 +29,8 @@ Records = npt.NDArray[np.void]
 
 
 class Classifier:
+    _shortcut_version = ""
+
     def __init__(
         self, checkpoint: Checkpoint, options: ModelOptions, extra_logits: int = 0
     ) -> None:
@@ -58,7 +60,7 @@ class Classifier:
         inputs = [
             [self.checkpoint.digest, _ENCODING_VERSION, self.window_tokens, self._max_windows],
             [self._profile, profile_version(self._profile)],
-            [engine_name, engine.VERSION, precision],
+            [engine_name, engine.VERSION, precision, self._shortcut_version],
         ]
         return ModelInfo(
             name=self.checkpoint.name,
@@ -83,18 +85,16 @@ class Classifier:
         return documents
 
     def encode(self, documents: Tokenized, run: engine.RunWindows) -> list[Encoding]:
-        logits = np.column_stack([run(documents.windows), documents.views])
+        logits = np.column_stack([self._read(documents, run), documents.views])
         if not np.isfinite(logits).all():
             raise ModelError(
                 f"{self.checkpoint.name} gave a logit that is not a number.",
                 "Try --precision fp32; if it stays, the weights are damaged.",
             )
-        counts = documents.counts
-        starts = counts.cumsum() - counts
         records = np.empty(len(documents), self._layout)
         # The mean: a maximum or a sum would grow with the number of windows.
-        records["logits"] = np.add.reduceat(logits, starts, dtype=np.float64) / counts[:, None]
-        records["tokens"] = np.add.reduceat(documents.lengths, starts)
+        records["logits"] = documents.sums(logits) / documents.counts[:, None]
+        records["tokens"] = documents.sums(documents.lengths)
         records["truncated"] = documents.truncated
         encodings: list[Encoding] = records.view(f"V{records.itemsize}").tolist()
         return encodings
@@ -115,6 +115,9 @@ class Classifier:
 
     def decode(self, encodings: Sequence[Encoding]) -> Records:
         return np.frombuffer(b"".join(encodings), self._layout)
+
+    def _read(self, documents: Tokenized, run: engine.RunWindows) -> engine.Logits:
+        return run(documents.windows)
 
     def _scores(self, records: Records, features: Measures) -> npt.NDArray[np.float64]:
         return self._polarity.scores(records["logits"])

@@ -10,6 +10,7 @@ import numpy.typing as npt
 from mgtscore_workers.text import compare
 
 Floats = npt.NDArray[np.float64]
+Counts = npt.NDArray[np.number]
 
 FACTOR_NAMES = ("cosine_similarity", "hybrid_similarity", "word_overlap", "log_homoglyph_count")
 
@@ -29,12 +30,15 @@ class Fusion(msgspec.Struct, forbid_unknown_fields=True):
     def blank(cls, views: int) -> Self:
         return cls([0.0] * 2 * (views + 1))
 
-    def scores(self, logits: Floats, features: Floats, tokens: npt.NDArray[np.integer]) -> Floats:
-        log_odds = self.terms(logits, features, tokens) @ self.weights
+    def scores(self, logits: Floats, features: Floats, tokens: Counts) -> Floats:
+        log_odds = self.log_odds(logits, features, tokens)
         bounded = _MOST_LOG_ODDS * np.tanh(log_odds / _MOST_LOG_ODDS)
         return np.asarray(1 / (1 + np.exp(-bounded)))
 
-    def terms(self, logits: Floats, features: Floats, tokens: npt.NDArray[np.integer]) -> Floats:
+    def log_odds(self, logits: Floats, features: Floats, tokens: Counts) -> Floats:
+        return self.terms(logits, features, tokens) @ self.weights
+
+    def terms(self, logits: Floats, features: Floats, tokens: Counts) -> Floats:
         """Each logit and a constant, and the same times the log of the length.
 
         A mean logit over many tokens is surer than an equal one over few.

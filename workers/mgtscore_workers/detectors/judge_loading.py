@@ -94,4 +94,4 @@ def _difference(origin: Origin, model: ModelInfo) -> str:
         return f"--preprocess {origin.preprocess}, not {model.preprocess}"
     if origin.max_windows != model.max_windows:
         return f"--max-windows {origin.max_windows or 'unset'}, not {model.max_windows or 'unset'}"
-    return f"{origin.model}, with other weights, labels, calibration or text libraries than these"
+    return f"{origin.model}, with other weights, labels, calibration, --exact or text libraries"

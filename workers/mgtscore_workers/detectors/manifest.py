@@ -6,6 +6,7 @@ import msgspec
 
 from mgtscore.errors import ModelError
 from mgtscore_workers.detectors.fusion import Fusion
+from mgtscore_workers.detectors.shortcut import Shortcut
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.text import PROFILES
 
@@ -24,6 +25,7 @@ class Manifest(msgspec.Struct, forbid_unknown_fields=True):
     """The ISO 639 codes of those that it was trained on. None claims nothing."""
     fusion: Fusion | None = None
     """Only a model that `train` wrote has one."""
+    shortcut: Shortcut | None = None
 
 
 def read_manifest(checkpoint: Checkpoint) -> Manifest:

@@ -15,6 +15,7 @@ from mgtscore_workers.detectors.fusion import FACTOR_NAMES, Fusion, factor_featu
 from mgtscore_workers.detectors.manifest import MANIFEST_FILE, read_manifest
 from mgtscore_workers.detectors.ngrams import NGRAMS_FILE, NgramModel
 from mgtscore_workers.engines.checkpoint import OWN_ARCHITECTURE, Checkpoint
+from mgtscore_workers.engines.engine import Logits, RunWindows
 from mgtscore_workers.engines.tokenizer import Tokenized
 from mgtscore_workers.options import ModelOptions
 from mgtscore_workers.text import Factors, profile_version
@@ -47,6 +48,14 @@ class TrainedClassifier(Classifier):
         self._fusion = manifest.fusion
         self.measure_count += len(self._fusion.factor_weights)
         self.score_version = hashlib.sha256(repr(self._fusion).encode()).hexdigest()[:16]
+        self._shortcut = None if options.exact else manifest.shortcut
+        if self._shortcut:
+            if not self._ngrams or self._fusion.factor_weights:
+                raise ModelError(
+                    f"{checkpoint.name} has a shortcut, which needs n-grams and no factors.",
+                    f"Remove it from its {MANIFEST_FILE}.",
+                )
+            self._shortcut_version = f"{self._shortcut} {self.score_version}"
         trained_on, now = manifest.preprocess_version, profile_version(manifest.preprocess)
         if trained_on and trained_on.split("+")[0] != now.split("+")[0]:
             log.warning(
@@ -69,6 +78,15 @@ class TrainedClassifier(Classifier):
         if not self._ngrams:
             return documents
         return replace(documents, views=self._ngrams.logits(documents.windows)[:, None])
+
+    def _read(self, documents: Tokenized, run: RunWindows) -> Logits:
+        if not self._shortcut:
+            return super()._read(documents, run)
+        windows = documents.windows
+        logits = self._shortcut.read(
+            documents, self._fusion, lambda rows: run([windows[row] for row in rows])[:, 0]
+        )
+        return logits.astype(np.float32)
 
     def _scores(self, records: Records, features: Measures) -> npt.NDArray[np.float64]:
         return self._fusion.scores(records["logits"], features, records["tokens"])

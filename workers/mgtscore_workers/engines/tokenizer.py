@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -52,6 +53,10 @@ class Tokenized:
         return [
             self.ids[start:stop] for start, stop in pairwise([0, *self.lengths.cumsum().tolist()])
         ]
+
+    def sums(self, values: npt.NDArray[Any]) -> npt.NDArray[np.float64]:
+        """Of a value, or a row of them, for each window. Every document must have a window."""
+        return np.add.reduceat(values, self.counts.cumsum() - self.counts, dtype=np.float64)
 
     def where(self, documents: Mask) -> "Tokenized":
         if documents.all():

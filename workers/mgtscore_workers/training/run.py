@@ -22,6 +22,7 @@ from mgtscore_workers.training.observing import sample_to_observe
 from mgtscore_workers.training.pairs import draw_pairs
 from mgtscore_workers.training.reading import read_examples
 from mgtscore_workers.training.recipes import Recipe
+from mgtscore_workers.training.shortcut_fitting import add_shortcut
 from mgtscore_workers.training.splits import Split, choose_folds, fold_name, split
 
 log = logging.getLogger(__name__)
@@ -69,6 +70,7 @@ class Training:
         model = self.candidate("final", whole, recipe.epochs, _CALIBRATION_HUMANS)
         write_thresholds(model.folder / THRESHOLDS_FILE, Thresholds(model.tail(unseen.values())))
         measures = measure(model, unseen)
+        add_shortcut(model, self._backbone.builds, self.examples, measures.threshold)
         write_card(model, measures, self.examples, whole, recipe, command)
         return model.folder, measures
 
