@@ -1,7 +1,10 @@
 # ruff: noqa: RUF001
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from mgtscore_workers.text import UNTAMPERED, analyze, preprocess
+from mgtscore_workers.text import UNTAMPERED, analyze, glyphs, homoglyphs, preprocess
+from mgtscore_workers.text.words import Document
 from text import attacks
 from text.samples import ESSAY, REAL_TEXTS
 
@@ -108,3 +111,16 @@ def test_attacks_combine():
 
 def test_a_disguised_letter_does_not_shelter_a_joiner():
     assert repaired("hell\u0647\u200c w\u0647\u200crld") == "hello world"
+
+
+@given(st.text("аеоІОΙΟՕօ০ lI1t.'\u0301é", max_size=40))
+def test_the_quick_way_with_a_blatant_attack_agrees_with_the_careful_one(rest):
+    text = f"tеxt {rest}"
+    careful = homoglyphs._restore_some(text, glyphs.unusual_characters(text))
+    assert homoglyphs.restore_letters(text) == (careful, sum(map(str.__ne__, text, careful)))
+
+
+def test_every_lookalike_of_a_letter_or_digit_is_part_of_a_word():
+    """The quick way replaces them wherever they stand."""
+    lookalikes = [char for char, twin in glyphs._prototypes().items() if twin.isalnum()]
+    assert Document(" ".join(lookalikes)).words == lookalikes

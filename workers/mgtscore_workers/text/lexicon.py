@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -19,6 +20,11 @@ def most_frequent(words: Iterable[str], within: int = _COMMON_RANK) -> str | Non
     ranks = _ranks()
     rank, best = min([(ranks[word], word) for word in ranks.keys() & words], default=(within, None))
     return best if rank < within else None
+
+
+def common_words_like(word: str, length: int) -> Sequence[str]:
+    """The common words of this length that begin and end as it does."""
+    return _by_outline().get((word[0], word[-1], length), ())
 
 
 def is_listed(word: str) -> bool:
@@ -69,6 +75,15 @@ def _ranks() -> dict[str, int]:
         if british in ranks:
             ranks.setdefault(american, ranks[british])
     return ranks
+
+
+@cache
+def _by_outline() -> dict[tuple[str, str, int], list[str]]:
+    index = defaultdict(list)
+    for word, rank in _ranks().items():
+        if rank < _COMMON_RANK and word.isalpha():
+            index[word[0], word[-1], len(word)].append(word)
+    return dict(index)
 
 
 @cache

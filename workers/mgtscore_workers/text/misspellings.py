@@ -7,9 +7,11 @@ more of a correction the shorter the word is, since short words lie close togeth
 
 from collections.abc import Iterator
 from itertools import chain
-from string import ascii_lowercase
 
-from mgtscore_workers.text.lexicon import is_listed, is_real_word, most_frequent
+from rapidfuzz import process
+from rapidfuzz.distance import Indel
+
+from mgtscore_workers.text.lexicon import common_words_like, is_listed, is_real_word, most_frequent
 
 _LONGEST = 20
 # By a word's length, how high its correction must rank after a telling slip and after any other.
@@ -48,11 +50,12 @@ def correct(word: str) -> str:
     if len(word) not in _RANK_LIMITS or is_listed(word):
         return word
     telling_limit, limit = _RANK_LIMITS[len(word)]
+    doublings = list(_doublings(word))
     for candidates, rank_limit in (
         (_i_and_e(word), 2 * telling_limit),
-        (chain(_doublings(word), _swaps(word), _endings(word)), telling_limit),
+        (chain(doublings, _swaps(word), _endings(word)), telling_limit),
         (_single_letter_slips(word), limit),
-        (chain.from_iterable(map(_doublings, _doublings(word))), limit),  # "tommorow"
+        (chain.from_iterable(map(_doublings, doublings)), limit),  # "tommorow"
     ):
         if rank_limit and (best := most_frequent(candidates, rank_limit)):
             return word if _is_plausible(word) else best
@@ -96,13 +99,20 @@ def _endings(word: str) -> Iterator[str]:
 def _single_letter_slips(word: str) -> Iterator[str]:
     """As in "seperate", "goverment" and "arguement". The last letter tells real words apart."""
     yield from _sound_alikes(word)
+    yield from _completions(word)
     for i in range(1, len(word)):
         head, tail = word[:i], word[i:]
-        yield from [head + letter + tail for letter in ascii_lowercase]
         # A consonant too many is more often another word: "influencers", "Newtown".
         spare_consonant = len(tail) > 2 and len(word) > 8
         if spare_consonant or (len(tail) > 1 and tail[0] in _VOWELS):
             yield head + tail[1:]
+
+
+def _completions(word: str) -> list[str]:
+    """With one more letter inside. Searching the few likely words beats trying every letter."""
+    likely = common_words_like(word, len(word) + 1)
+    found = process.extract(word, likely, scorer=Indel.distance, score_cutoff=1, limit=None)
+    return [longer for longer, _, _ in found]
 
 
 def _sound_alikes(word: str) -> Iterator[str]:
