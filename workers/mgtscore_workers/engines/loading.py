@@ -71,17 +71,21 @@ def describe_tokenizer(checkpoint: Checkpoint) -> dict[str, Any]:
         if any(sample.type_ids) and "token_type_ids" in tokenizer.model_input_names:
             raise ValueError("it needs token types for a single text")
         own = [index for index, sequence in enumerate(sample.sequence_ids) if sequence == 0]
-    positions = getattr(config, "max_position_embeddings", None) or _USUAL_WINDOW
-    # RoBERTa's kin keep two positions aside, as in 514, and their tokenizers may not say so.
-    if positions % 8 == 2 or "roberta" in config.model_type:
-        positions -= 2
-    positions = min(positions, checkpoint.config.get("window_tokens", positions))
     return {
         "tokenizer": backend.to_str(),
         "prefix": sample.ids[: own[0]],
         "suffix": sample.ids[own[-1] + 1 :],
-        "window_tokens": int(min(positions, tokenizer.model_max_length)),
+        "window_tokens": int(min(longest_window(checkpoint, config), tokenizer.model_max_length)),
     }
+
+
+def longest_window(checkpoint: Checkpoint, config: Any) -> int:
+    """The most tokens that the model reads at once. Its tokenizer may allow fewer."""
+    positions = getattr(config, "max_position_embeddings", None) or _USUAL_WINDOW
+    # RoBERTa's kin keep two positions aside, as in 514, and their tokenizers may not say so.
+    if positions % 8 == 2 or "roberta" in config.model_type:
+        positions -= 2
+    return int(min(positions, checkpoint.config.get("window_tokens", positions)))
 
 
 def _standard(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
