@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from threading import Event, Thread
+from threading import Thread
 from typing import Any
 
 import click
@@ -33,6 +33,7 @@ from mgtscore_workers.store import Store
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1
+_NAP_SECONDS = 0.25
 
 
 def serve_all(address: str, options: Mapping[str, Any], *, is_loopback: bool) -> None:
@@ -45,7 +46,7 @@ def serve_all(address: str, options: Mapping[str, Any], *, is_loopback: bool) ->
         gateway.report_health()
         log.info("Serving %s (%s, %s).", model.name, model.engine, model.precision)
         click.echo(gateway.address)
-        Event().wait()
+        _wait_until_stopped()
 
 
 def serve_parent(folder: Path, options: Mapping[str, Any]) -> None:
@@ -65,7 +66,7 @@ def serve_parent(folder: Path, options: Mapping[str, Any]) -> None:
         ):
             pool.model(None, Errand("start"))
             click.echo(json.dumps({"address": gateway.address}))
-            Event().wait()
+            _wait_until_stopped()
     except MgtscoreError as error:
         click.echo(
             json.dumps({"status": error.status, "cause": error.cause, "remedy": error.remedy})
@@ -86,6 +87,12 @@ def _serving(gateway: Gateway, store: Store, options: Mapping[str, Any]) -> Iter
         gateway.serving(pool, jobs, roots),
     ):
         yield pool
+
+
+def _wait_until_stopped() -> None:
+    """In naps: of two signals in a row, another thread may take both, and not wake this one."""
+    while True:
+        time.sleep(_NAP_SECONDS)
 
 
 def _mended_model(pool: Pool) -> ModelInfo:
