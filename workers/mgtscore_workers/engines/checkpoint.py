@@ -20,6 +20,8 @@ from mgtscore_workers.engines.model_files import (
 _BERT_LIKE = {"bert", "distilbert", "roberta", "xlm-roberta"}
 
 OWN_ARCHITECTURE = "MgtscoreDetector"
+BUNDLED_BACKBONE = "backbone"
+"""A folder of this name in an adapter's own takes the place of the backbone that it names."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,9 @@ class Checkpoint:
 
     def find_backbone(self) -> "Checkpoint":
         wanted = self.config["adapted_backbone"]
-        found = find_checkpoint(wanted["name"], self.builds, wanted["revision"])
+        bundled = self.folder.absolute() / BUNDLED_BACKBONE
+        name = str(bundled) if bundled.is_dir() else wanted["name"]
+        found = find_checkpoint(name, self.builds, wanted["revision"])
         if digest_of(found.weights) != wanted["digest"]:
             raise ModelError(
                 f"{self.name} adapts other weights than {found.name} now has.",
