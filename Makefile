@@ -35,6 +35,7 @@ proto: .venv/installed-dev
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[train,dev]'
+	$(BIN)/pip install --quiet --editable '.[train,triton,dev]'
 	scripts/get-s3-server .venv
+	scripts/get-triton .venv
 	@touch $@

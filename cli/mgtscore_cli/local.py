@@ -76,7 +76,7 @@ def local_backend(
     """Given a `command`, its jobs are kept for the next run of it, unless this one succeeds."""
     cluster = picked(ClusterOptions, options)
     wants_actors = cluster.encoders or cluster.preparers
-    if cluster.ray_address is None and (wants_actors or ray_pays(corpus.stored_bytes)):
+    if cluster.ray_address is None and (wants_actors or ray_pays(corpus.stored_bytes, cluster)):
         cluster = replace(cluster, ray_address=PRIVATE)
     with (
         scratch_store(options["job_store"], command) as store,

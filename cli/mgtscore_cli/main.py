@@ -16,6 +16,7 @@ from mgtscore_cli.score import score
 from mgtscore_cli.serve import serve
 from mgtscore_cli.stopping import StopSignals
 from mgtscore_cli.train import train
+from mgtscore_cli.triton import triton
 
 FAILED = 1
 BAD_INPUT = 2
@@ -43,7 +44,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[attack, calibrate, evaluate, jobs, score, serve, train],
+    commands=[attack, calibrate, evaluate, jobs, score, serve, train, triton],
     context_settings={"max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -81,7 +81,7 @@ reading_options = _together(
     click.option("--encoding", metavar="NAME", help="The files' encoding, if it's not UTF-8."),
 )
 
-scoring_options = _together(
+model_options = _together(
     click.option(
         "--model",
         metavar="NAME|DIR",
@@ -94,14 +94,18 @@ scoring_options = _together(
     ),
     click.option("--human-label", metavar="LABEL", help="Or else the one that means human."),
     click.option(
-        "--preprocess",
-        type=click.Choice(PROFILES),
-        help="What is undone before scoring.  [default: the model's own, or repair]",
-    ),
-    click.option(
         "--precision",
         type=click.Choice(PRECISIONS),
         help="auto takes the fastest that agrees with fp32.  [default: auto]",
+    ),
+)
+
+scoring_options = _together(
+    model_options,
+    click.option(
+        "--preprocess",
+        type=click.Choice(PROFILES),
+        help="What is undone before scoring.  [default: the model's own, or repair]",
     ),
     click.option(
         "--max-windows",
@@ -138,6 +142,17 @@ scoring_options = _together(
         "--device",
         type=click.Choice(DEVICES),
         help="What the encoders run on.  [default: auto, a GPU if there is one]",
+    ),
+    click.option(
+        "--triton",
+        metavar="[grpcs://]HOST:PORT[/NAME]",
+        help="Run the model on this Triton server, which serves what `mgtscore triton` wrote.",
+    ),
+    click.option(
+        "--triton-ca-cert",
+        type=click.Path(exists=True, dir_okay=False),
+        metavar="FILE",
+        help="Use TLS with Triton, and trust this authority.",
     ),
     click.option(
         "--stall-seconds",

@@ -13,6 +13,13 @@ def require_cluster_extra() -> None:
         )
 
 
+def require_triton_extra() -> None:
+    if not find_spec("tritonclient"):
+        raise UnavailableError(
+            "This installation can't call Triton.", "Install mgtscore with its [triton] extra."
+        )
+
+
 def require_train_extra() -> None:
     if not all(map(find_spec, ["matplotlib", "peft", "ray", "sklearn"])):
         raise UnavailableError(

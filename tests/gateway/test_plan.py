@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mgtscore_gateway.pool.plan import plan_slots
+from mgtscore_workers.engines.devices import Device
 
 COUNT = st.none() | st.integers(1, 20)
 
@@ -36,3 +37,11 @@ def test_encoders_take_the_gpus_and_preparers_the_cores():
 @pytest.mark.parametrize(("resources", "device"), [({}, "auto"), ({"CPU": 2}, "cuda")])
 def test_no_encoder_is_planned_that_could_only_wait(resources, device):
     assert not [s for s in plan_slots({"node": resources}, device, None, None) if s.device]
+
+
+@pytest.mark.parametrize("encoders", [None, 2])
+def test_encoders_that_call_a_server_reserve_nothing(encoders):
+    remote = Device("remote", 4)
+    slots = plan_slots({"head": {}, "gpu": {"CPU": 8, "GPU": 2}}, remote, encoders, None)
+    assert [(s.cpus, s.device) for s in slots if s.device] == [(0, remote)] * (encoders or 1)
+    assert sum(s.cpus for s in slots) == 8 - (encoders or 1)

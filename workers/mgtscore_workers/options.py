@@ -8,6 +8,8 @@ PROFILES = ("none", "repair", "canonical", "paper")
 PRECISIONS = ("auto", "fp32", "int8", "bf16", "fp16")
 DEVICES = ("auto", "cpu", "cuda")
 STALL_SECONDS = 60
+TRITON_NAME = "mgtscore"
+TRITON_NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,8 @@ class Trial(msgspec.Struct):
 
 def resolve_precision(asked: str, detector: Detector, device: Device) -> str:
     """For `auto`, the fastest precision that agrees with fp32. Any other is checked, and kept."""
+    if device.remote:
+        return device.remote.precision_for(detector.checkpoint, asked)
     if asked == "fp32":
         return asked
     if asked == "int8" and device.kind != "cpu":

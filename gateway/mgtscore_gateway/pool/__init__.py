@@ -20,9 +20,11 @@ _CORES_FOR_ONE_PROCESS = 16
 _BYTES_WORTH_A_CLUSTER = 20 * 2**20
 
 
-def ray_pays(input_bytes: int) -> bool:
+def ray_pays(input_bytes: int, cluster: ClusterOptions) -> bool:
     """Whether this machine has more to give than one process can use."""
     is_large = input_bytes >= _BYTES_WORTH_A_CLUSTER
+    if cluster.triton:  # An encoder and two preparers, or Ray would add nothing.
+        return is_large and core_count() >= 3
     return is_large and (core_count() > _CORES_FOR_ONE_PROCESS or gpu_count() > 0)
 
 

@@ -10,7 +10,7 @@ from threading import Event, Thread
 import ray
 
 from mgtscore import __version__
-from mgtscore.errors import InputError, MgtscoreError, unexpected
+from mgtscore.errors import InputError, MgtscoreError, NotReadyError, unexpected
 from mgtscore.records import ModelInfo
 from mgtscore_gateway.jobs.workers import SILENT, STARTING, WorkersState
 from mgtscore_gateway.pool.member import SHARDS_PER_PREPARER, Member
@@ -19,6 +19,7 @@ from mgtscore_gateway.pool.pool import PRIVATE, ClusterOptions
 from mgtscore_gateway.pool.ray_cluster import require_listener
 from mgtscore_workers.detectors.judge import Judge
 from mgtscore_workers.detectors.judge_loading import warn_of_weak_promises
+from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.scorer import Setup
 from mgtscore_workers.stalls import step
 
@@ -33,13 +34,14 @@ _MOST_DEATHS_WHILE_LOADING = 5
 
 
 class Fleet:
-    def __init__(self, setup: Setup, cluster: ClusterOptions) -> None:
+    def __init__(self, setup: Setup, cluster: ClusterOptions, remote: Device | None) -> None:
         self.agreed: tuple[ModelInfo, Judge] | None = None
         self.members: list[Member] = []
         """Those that answer."""
         self.state = STARTING
         self._setup = setup
         self._cluster = cluster
+        self._remote = remote
         self._name = _shared_name(setup)
         self._slots: dict[Slot, Member] = {}
         self._placed_at = time.monotonic()
@@ -95,11 +97,13 @@ class Fleet:
         if self._own_node not in nodes:
             self._abandon("The gateway's own Ray node is gone.")
         cluster = self._cluster
-        slots = plan_slots(nodes, self._device_kind(), cluster.encoders, cluster.preparers)
+        slots = plan_slots(nodes, self._device(), cluster.encoders, cluster.preparers)
         return slots + express_slots(slots) if cluster.has_online_calls else slots
 
-    def _device_kind(self) -> str:
+    def _device(self) -> str | Device:
         """Once a model is agreed it stays on its kind of device, whose scores are its own."""
+        if self._remote:
+            return self._remote
         if self.agreed:
             return "cuda" if "cuda" in self.agreed[0].engine else "cpu"
         return self._cluster.device
@@ -155,7 +159,7 @@ class Fleet:
             return WorkersState(waiting=reason, is_stuck=True)
 
         role = "an encoder" if are_encoders else "a preparer"
-        resource = "a GPU" if are_encoders and self._device_kind() == "cuda" else "a CPU"
+        resource = "a GPU" if are_encoders and self._device() == "cuda" else "a CPU"
         placed = [member for member in members if member.is_placed]
         if placed or not members:
             self._placed_at = time.monotonic()
@@ -163,6 +167,8 @@ class Fleet:
             return stuck(f"No node of the Ray cluster has {resource} for {role}. Add one.")
         if placed and all(member.failure for member in placed):
             failure = placed[0].failure
+            if isinstance(failure, NotReadyError):
+                return stuck(str(failure))
             return WorkersState(waiting=str(failure), is_stuck=True, failure=failure)
         if time.monotonic() - self._placed_at >= _PLACEMENT_SECONDS:
             return stuck(f"No node has {resource} free for {role}. Add one, or stop other work.")

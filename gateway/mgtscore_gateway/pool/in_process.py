@@ -4,11 +4,11 @@ from functools import partial
 
 import pyarrow as pa
 
-from mgtscore.errors import InputError
 from mgtscore.records import ModelInfo
 from mgtscore_gateway.jobs.workers import WorkersState
+from mgtscore_gateway.pool.remote_device import RemoteDevice
 from mgtscore_workers.detectors.judge_loading import warn_of_weak_promises
-from mgtscore_workers.engines.devices import Device, core_count, local_device
+from mgtscore_workers.engines.devices import local_device
 from mgtscore_workers.errands import ONLINE, Errand
 from mgtscore_workers.quarantine import Quarantine
 from mgtscore_workers.readers import Read, Readers, ReadTask
@@ -17,10 +17,11 @@ from mgtscore_workers.shards import Note, ScoreTask, score_shard
 
 
 class InProcessPool:
-    def __init__(self, setup: Setup, device_kind: str = "auto") -> None:
-        device = Device("cpu", core_count()) if device_kind == "cpu" else local_device()
-        if device_kind not in ("auto", device.kind):
-            raise InputError("This machine has no GPU that torch can use.", "Drop --device.")
+    def __init__(
+        self, setup: Setup, device_kind: str = "auto", remote: RemoteDevice | None = None
+    ) -> None:
+        self._remote = remote
+        device = remote.device if remote else local_device(device_kind)
         scorer = self._scorer = Scorer(setup, device)
         self._quarantine = Quarantine(setup, device, scorer.model, scorer.encoder.is_dropped)
         self._readers = Readers()
@@ -30,7 +31,7 @@ class InProcessPool:
 
     def state(self) -> WorkersState:
         self._quarantine.close_if_idle()
-        return self._state
+        return (self._remote and self._remote.trouble) or self._state
 
     def model(self, fpr: float | None = None, errand: Errand = ONLINE) -> ModelInfo:
         return self._scorer.judge.describe(self._scorer.model, fpr)

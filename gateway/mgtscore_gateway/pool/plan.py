@@ -31,21 +31,23 @@ class Slot:
 
 def plan_slots(
     nodes: Mapping[str, Mapping[str, float]],
-    device_kind: str,
+    device: str | Device,
     encoders: int | None,
     preparers: int | None,
 ) -> list[Slot]:
-    """From each node's Ray resources. It gives fewer encoders than asked if no more fit."""
+    """From each node's Ray resources. It gives fewer encoders than asked if no more fit.
+
+    `device` is a kind of device, or a remote one that all the encoders share.
+    """
     cores, gpus = (
         {node: int(nodes[node].get(resource, 0)) for node in sorted(nodes)}
         for resource in ("CPU", "GPU")
     )
-    if device_kind == "cuda" or (device_kind == "auto" and any(gpus.values())):
+    if isinstance(device, Device):
+        return _accelerated(device, _dealt(encoders or 1, cores), cores, preparers)
+    if device == "cuda" or (device == "auto" and any(gpus.values())):
         placed = _dealt(encoders or sum(gpus.values()), gpus)
-        slots = [Slot(node, n, 0, Device("cuda")) for node in placed for n in range(placed[node])]
-        spare = sum(cores.values()) - len(slots)
-        preparers = preparers or max(1, min(spare, _PREPARERS_PER_GPU * len(slots)))
-        return slots + _preparers(preparers, cores, int(preparers <= sum(cores.values())))
+        return _accelerated(Device("cuda"), placed, cores, preparers)
     usual = {node: -(-count // _CORES_PER_ENCODER) for node, count in cores.items()}
     placed = _dealt(encoders, cores) if encoders else +Counter(usual)
     slots = []
@@ -60,6 +62,16 @@ def plan_slots(
 def express_slots(slots: list[Slot]) -> list[Slot]:
     """One beside the first encoder. In a busy preparer, a call would keep waiting for the GIL."""
     return [Slot(slot.node, 0, 0, is_express=True) for slot in slots[:1] if slot.device]
+
+
+def _accelerated(
+    device: Device, placed: Mapping[str, int], cores: Mapping[str, int], preparers: int | None
+) -> list[Slot]:
+    """These encoders mostly wait, and leave the cores to the preparers."""
+    slots = [Slot(node, number, 0, device) for node in placed for number in range(placed[node])]
+    spare = sum(cores.values()) - len(slots)
+    preparers = preparers or max(1, min(spare, _PREPARERS_PER_GPU * len(slots)))
+    return slots + _preparers(preparers, cores, int(preparers <= sum(cores.values())))
 
 
 def _preparers(count: int, shares: Mapping[str, int], cpus: int) -> list[Slot]:

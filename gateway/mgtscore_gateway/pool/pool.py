@@ -20,6 +20,9 @@ class ClusterOptions:
     """None starts a private Redis."""
     no_cache: bool = False
     device: str = "auto"
+    triton: str | None = None
+    """A server's address. It takes the place of the device."""
+    triton_ca_cert: str | None = None
     encoders: int | None = None
     preparers: int | None = None
     has_online_calls: bool = False

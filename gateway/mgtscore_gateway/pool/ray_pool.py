@@ -15,6 +15,7 @@ from mgtscore_gateway.jobs.workers import WorkersState
 from mgtscore_gateway.pool.fleet import Fleet
 from mgtscore_gateway.pool.member import Member, is_done, result_of
 from mgtscore_gateway.pool.pool import ClusterOptions
+from mgtscore_gateway.pool.remote_device import RemoteDevice
 from mgtscore_workers.actors import Call
 from mgtscore_workers.child import CrashError
 from mgtscore_workers.errands import ONLINE, Errand, dropped
@@ -31,8 +32,9 @@ _REMEMBERED_ENDINGS = 1024
 class RayPool:
     """Raises NotReadyError while it has no workers, and CrashError if one is lost."""
 
-    def __init__(self, setup: Setup, cluster: ClusterOptions) -> None:
-        self._fleet = Fleet(setup, cluster)
+    def __init__(self, setup: Setup, cluster: ClusterOptions, remote: RemoteDevice | None) -> None:
+        self._remote = remote
+        self._fleet = Fleet(setup, cluster, remote.device if remote else None)
         self._readers: dict[tuple[str | None, ShardId], Member] = {}
         self._ended: deque[str] = deque(maxlen=_REMEMBERED_ENDINGS)
         self._is_closed = False
@@ -40,7 +42,7 @@ class RayPool:
         self._lock = Condition()
 
     def state(self) -> WorkersState:
-        return self._fleet.state
+        return (self._remote and self._remote.trouble) or self._fleet.state
 
     def model(self, fpr: float | None = None, errand: Errand = ONLINE) -> ModelInfo:
         if self._fleet.agreed is None:

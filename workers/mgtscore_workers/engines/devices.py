@@ -8,7 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+from mgtscore.errors import InputError
+
+if TYPE_CHECKING:
+    from mgtscore_workers.engines.engine import Remote
 
 # A second batch is copied in while the first one computes.
 _GPU_LANES = 2
@@ -16,9 +21,10 @@ _GPU_LANES = 2
 
 @dataclass(frozen=True)
 class Device:
-    kind: Literal["cpu", "cuda"]
+    kind: Literal["cpu", "cuda", "remote"]
     lanes: int = _GPU_LANES
     """How many batches run at once: on a CPU, one for each core."""
+    remote: "Remote | None" = None
 
     def describe(self) -> tuple[str, list[str]]:
         """What the processor is, and the precisions below fp32 that it has instructions for."""
@@ -32,8 +38,11 @@ class Device:
         return f"{name} ({features})", ["int8", *["bf16"] * ("bf16" in features)]
 
 
-def local_device() -> Device:
-    return Device("cuda") if gpu_count() else Device("cpu", core_count())
+def local_device(kind: str = "auto") -> Device:
+    device = Device("cuda") if kind != "cpu" and gpu_count() else Device("cpu", core_count())
+    if kind not in ("auto", device.kind):
+        raise InputError("This machine has no GPU that torch can use.", "Drop --device.")
+    return device
 
 
 def core_count() -> int:

@@ -44,12 +44,29 @@ class Engine(Protocol):
         """
 
 
+class Remote(Protocol):
+    """A model that a server runs. It is sent to every encoder, and so holds no connection."""
+
+    @property
+    def engine_name(self) -> str: ...
+
+    def precision_for(self, checkpoint: "Checkpoint", asked: str) -> str:
+        """The server's. Raises ModelError if it has another model, or another was asked for."""
+
+    def connect(self) -> Engine:
+        """Its `run` raises NotReadyError while the server is away."""
+
+
 def engine_name(checkpoint: "Checkpoint", device: Device, precision: str) -> str:
+    if device.remote:
+        return device.remote.engine_name
     is_compiled = precision == "int8" or (precision == "fp32" and checkpoint.is_bert_like)
     return "onnx-cpu" if device.kind == "cpu" and is_compiled else f"torch-{device.kind}"
 
 
 def load_engine(checkpoint: "Checkpoint", device: Device, precision: str) -> Engine:
+    if device.remote:
+        return device.remote.connect()
     # Imported by name: a process that runs no engine must not pay for torch.
     library = engine_name(checkpoint, device, precision).split("-")[0]
     engine: Engine = import_module(f"{__package__}.{_MODULES[library]}").load(

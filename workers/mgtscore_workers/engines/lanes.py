@@ -12,7 +12,7 @@ from mgtscore.errors import UnavailableError
 from mgtscore_workers.engines.batching import cut_batches
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import Logits, Window, load_engine
+from mgtscore_workers.engines.engine import Engine, Logits, Window, load_engine
 from mgtscore_workers.stalls import step
 
 _URGENT, _BULK, _STOP = range(3)
@@ -91,19 +91,20 @@ class Lanes:
                     if self._closed or abandoned():
                         raise CancelledError
                     with step():
-                        future.set_result(self._run_in_halves(batch))
+                        future.set_result(run_in_halves(self._engine, batch))
                 except Exception as error:
                     future.set_exception(error)
 
-    def _run_in_halves(self, windows: list[Window]) -> Logits:
-        """As few as the device has memory for."""
-        try:
-            return self._engine.run(windows)
-        except MemoryError:
-            if len(windows) == 1:  # No text is to blame: any other window could be as long.
-                raise UnavailableError(
-                    "The device has no memory for even one window.", "Free some of its memory."
-                ) from None
-        # Only out here has the error let go of the tensors in its traceback.
-        middle = len(windows) // 2
-        return np.concatenate(list(map(self._run_in_halves, (windows[:middle], windows[middle:]))))
+
+def run_in_halves(engine: Engine, windows: list[Window]) -> Logits:
+    """As few as the device has memory for."""
+    try:
+        return engine.run(windows)
+    except MemoryError:
+        if len(windows) == 1:  # No text is to blame: any other window could be as long.
+            raise UnavailableError(
+                "The device has no memory for even one window.", "Free some of its memory."
+            ) from None
+    # Only out here has the error let go of the tensors in its traceback.
+    halves = windows[: len(windows) // 2], windows[len(windows) // 2 :]
+    return np.concatenate([run_in_halves(engine, half) for half in halves])

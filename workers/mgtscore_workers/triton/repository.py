@@ -1,0 +1,101 @@
+"""Writes a model into a Triton model repository, with all the files that it needs."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from mgtscore.errors import InputError, ModelError, naming_full_disk
+from mgtscore_workers.engines.checkpoint import BUNDLED_BACKBONE, Checkpoint
+from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.model_files import SETTINGS, matching
+from mgtscore_workers.triton.protocol import FORMAT, IDS, LENGTHS, LOGITS, OFFER
+
+CHECKPOINT = "checkpoint"
+
+_RECEIPT = "mgtscore-triton.json"
+_MODEL_PY = f"from {__package__}.backend import TritonPythonModel\n"
+_CONFIG = f"""\
+backend: "python"
+max_batch_size: 16
+input [
+  {{ name: "{IDS}" data_type: TYPE_INT32 dims: [-1] allow_ragged_batch: true }},
+  {{ name: "{LENGTHS}" data_type: TYPE_INT32 dims: [-1] allow_ragged_batch: true }}
+]
+output [
+  {{ name: "{LOGITS}" data_type: TYPE_FP32 dims: [-1, -1] }},
+  {{ name: "{OFFER}" data_type: TYPE_UINT8 dims: [-1] }}
+]
+# With no delay: the requests that come while every instance is busy make the next batch.
+dynamic_batching {{ }}
+# An instance takes one core. With KIND_GPU, every GPU gets this many.
+instance_group [{{ kind: %s count: %d }}]
+"""
+
+
+class Receipt(msgspec.Struct):
+    format: int
+    files: list[str]
+    """All that was written, and so may be replaced. Every format keeps this field."""
+    precision: str
+
+    def current_precision(self) -> str:
+        if self.format != FORMAT:
+            raise ModelError(
+                f"The repository's format is {self.format}, and this version reads {FORMAT}.",
+                "Write it again with `mgtscore triton`.",
+            )
+        return self.precision
+
+
+def read_receipt(folder: Path) -> Receipt:
+    try:
+        return msgspec.json.decode((folder / _RECEIPT).read_bytes(), type=Receipt)
+    except (OSError, msgspec.DecodeError):
+        raise InputError(
+            f"{folder} wasn't written by `mgtscore triton`.", "Remove it, or choose another --name."
+        ) from None
+
+
+def require_replaceable(folder: Path) -> None:
+    if not (folder.exists() or folder.is_symlink()):
+        return
+    written = read_receipt(folder).files
+    if others := set(_files(folder)) - {_RECEIPT, *written}:
+        raise InputError(
+            f"{folder} holds {min(others)}, which `mgtscore triton` didn't write.",
+            "Remove that, or choose another --name.",
+        )
+
+
+def write_model(folder: Path, checkpoint: Checkpoint, device: Device, precision: str) -> None:
+    """`folder` lies in the repository, and appears whole. Each lane becomes an instance."""
+    require_replaceable(folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with naming_full_disk(folder), TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+        draft = Path(scratch, "new")
+        version = draft / "1"
+        _copy(checkpoint, version / CHECKPOINT)
+        if checkpoint.backbone:
+            _copy(checkpoint.find_backbone(), version / CHECKPOINT / BUNDLED_BACKBONE)
+        (version / "model.py").write_text(_MODEL_PY)
+        kind = "KIND_GPU" if device.kind == "cuda" else "KIND_CPU"
+        (draft / "config.pbtxt").write_text(_CONFIG % (kind, device.lanes))
+        receipt = msgspec.json.encode(Receipt(FORMAT, _files(draft), precision))
+        (draft / _RECEIPT).write_bytes(msgspec.json.format(receipt) + b"\n")
+        if folder.exists():
+            folder.rename(Path(scratch, "old"))
+        draft.rename(folder)
+
+
+def _copy(checkpoint: Checkpoint, folder: Path) -> None:
+    folder.mkdir(parents=True)
+    for path in (*matching(checkpoint.folder, *SETTINGS), *checkpoint.weights):
+        shutil.copyfile(path, folder / path.name)
+
+
+def _files(folder: Path) -> list[str]:
+    """But for the bytecode that the server leaves."""
+    found = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
+    return sorted(path.as_posix() for path in found if "__pycache__" not in path.parts)
