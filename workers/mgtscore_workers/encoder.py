@@ -8,10 +8,12 @@ from itertools import compress, islice
 from threading import Lock
 from typing import NamedTuple
 
+import numpy as np
+
 from mgtscore_workers.detectors import Detector
 from mgtscore_workers.detectors.detector import Encoding
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import engine_name
+from mgtscore_workers.engines.engine import Logits, Window, engine_name
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.tokenizer import Tokenized
 from mgtscore_workers.errands import ONLINE, Errand, dropped
@@ -24,9 +26,13 @@ _Memory = dict[bytes, Encoding | Future[dict[bytes, Encoding]]]
 
 
 class Encoded(NamedTuple):
-    encoding: Encoding
-    is_new: bool
-    """Whether this call ran the model for it."""
+    encodings: dict[bytes, Encoding]
+    new: list[bytes]
+    """The keys that this call ran the model for."""
+    tokens: int
+    """How many the model read for them."""
+    seconds: float
+    """How long that kept lanes busy."""
 
 
 class Encoder:
@@ -47,9 +53,7 @@ class Encoder:
         """Load the weights now, and see that they answer."""
         self._run(ONLINE, self._detector.tokenize(["A text."]))
 
-    def encode(
-        self, errand: Errand, keys: Sequence[bytes], documents: Sequence[Tokenized]
-    ) -> list[Encoded]:
+    def encode(self, errand: Errand, keys: Sequence[bytes], documents: Tokenized) -> Encoded:
         """Encode documents with distinct keys."""
         run_id = errand.run_id
         own: Future[dict[bytes, Encoding]] = Future()
@@ -61,7 +65,7 @@ class Encoder:
         new_keys = list(compress(keys, is_new))
         fresh: dict[bytes, Encoding] = {}
         try:
-            encodings = self._run(errand, list(compress(documents, is_new)))
+            encodings, tokens, seconds = self._run(errand, documents.where(np.array(is_new, bool)))
             fresh = dict(zip(new_keys, encodings, strict=True))
             own.set_result(fresh)
         except BaseException as error:
@@ -69,10 +73,11 @@ class Encoder:
             raise
         finally:
             self._settle(memory, new_keys, fresh)
-        return [
-            Encoded(entry.result()[key] if isinstance(entry, Future) else entry, entry is own)
+        answers = {
+            key: entry.result()[key] if isinstance(entry, Future) else entry
             for key, entry in zip(keys, found, strict=True)
-        ]
+        }
+        return Encoded(answers, new_keys, tokens, seconds)
 
     def end(self, run_id: str) -> None:
         """Forget a run's inputs, and drop whatever it still has queued."""
@@ -89,16 +94,23 @@ class Encoder:
         with self._lock:
             return self._closed or errand.has_expired or errand.run_id in self._ended
 
-    def _run(self, errand: Errand, documents: list[Tokenized]) -> list[Encoding]:
-        if not documents:
-            return []
-        run = partial(
-            self._loaded().run, queue=errand.run_id, abandoned=partial(self.is_dropped, errand)
-        )
+    def _run(self, errand: Errand, documents: Tokenized) -> tuple[list[Encoding], int, float]:
+        """The encodings, and the tokens and the seconds that they took."""
+        tokens: list[int] = []
+        seconds: list[float] = []
+
+        def run(windows: Sequence[Window]) -> Logits:
+            tokens.append(sum(map(len, windows)))
+            abandoned = partial(self.is_dropped, errand)
+            return self._loaded().run(
+                windows, queue=errand.run_id, abandoned=abandoned, spent=seconds.append
+            )
+
         try:
-            return self._detector.encode(documents, run)
+            encodings = self._detector.encode(documents, run) if documents else []
         except CancelledError:
             raise dropped() from None
+        return encodings, sum(tokens), sum(seconds)
 
     def _loaded(self) -> Lanes:
         """On first use: a run that the cache answers never needs the weights."""
