@@ -33,14 +33,14 @@ from mgtscore_workers.detectors.manifest import Manifest, read_manifest, write_m
 from mgtscore_workers.engines.devices import Device, core_count
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.samples import sample_texts
-from mgtscore_workers.options import DEFAULT_MODEL, ModelOptions
+from mgtscore_workers.options import DEFAULT_MODEL
 from mgtscore_workers.text import preprocess
 
 MODELS = {
     "english": (DEFAULT_MODEL,),
     "distilbert": ("distilbert/distilbert-base-uncased-finetuned-sst-2-english", "POSITIVE"),
 }
-EVERY_TOKEN = {"no_cache": True} | ({"exact": True} if hasattr(ModelOptions, "exact") else {})
+EVERY_TOKEN = {"no_cache": True, "exact": True}
 SPARE_TEXTS = 300
 
 

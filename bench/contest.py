@@ -27,7 +27,8 @@ class Turn(NamedTuple):
     scores: np.ndarray
     tokens: np.ndarray
     """Of each document."""
-    encoded: int
+    read: int
+    """The tokens that went through the model."""
 
 
 class Contest:
@@ -67,19 +68,19 @@ class Contest:
         pq.write_table(as_table(texts), self._source)
         time.sleep(_PAUSE_SECONDS)
         if peer:
-            seconds, encoded = peer.score_file(self._source, self._target), len(texts)
-            results = pq.read_table(self._target).take(rows)
+            seconds = peer.score_file(self._source, self._target)
+            results = pq.read_table(self._target)
+            results, read = results.take(rows), results["tokens"].to_numpy().sum()
         else:
             seconds, tally = run_job(self._client, self._source, self._target)
-            results, encoded = pq.read_table(self._target), tally.encoded
-            if tally.errors or (self._reads_all and encoded != len(texts)):
-                raise SystemExit(f"mgtscore didn't encode every document: {tally}")
-        return Turn(seconds, results["score"].to_numpy(), results["tokens"].to_numpy(), encoded)
+            results, read = pq.read_table(self._target), tally.tokens
+        return Turn(seconds, results["score"].to_numpy(), results["tokens"].to_numpy(), read)
 
     def _require_equal_work(self, turns):
-        compared = turns if self._reads_all else turns[1:]
-        if not all(np.array_equal(turn.tokens, turns[-1].tokens) for turn in compared):
-            raise SystemExit(f"The sides read different tokens: {[t.tokens.sum() for t in turns]}")
+        if not all(np.array_equal(turn.tokens, turns[0].tokens) for turn in turns):
+            raise SystemExit(f"The sides count different tokens: {[t.tokens.sum() for t in turns]}")
+        if self._reads_all and any(turn.read != turn.tokens.sum() for turn in turns):
+            raise SystemExit(f"Not every side read every token: {[turn.read for turn in turns]}")
 
     def _print(self, turns, labels):
         scores = {side: np.concatenate([t.scores for t in each]) for side, each in turns.items()}
@@ -91,7 +92,14 @@ class Contest:
             f"documents of {sum(tokens):,} tokens in all. Speeds and ratios are medians.\n"
         )
         table = Table(
-            *("side", "settings", "encoded", "documents/s", "tokens/s", "mgtscore's ratio (range)"),
+            *(
+                "side",
+                "settings",
+                "tokens read",
+                "documents/s",
+                "tokens/s",
+                "mgtscore's ratio (range)",
+            ),
             *("AUROC", "TPR at 1% FPR", "score difference from fp32"),
             text_columns=2,
         )
@@ -101,7 +109,7 @@ class Contest:
             table.row(
                 side.title if side else "mgtscore",
                 side.settings if side else f"{model.engine}, {model.precision}",
-                f"{sum(turn.encoded for turn in each):,}",
+                f"{sum(turn.read for turn in each):,}",
                 f"{statistics.median(len(turn.scores) / turn.seconds for turn in each):,.1f}",
                 f"{np.median(np.divide(tokens, [turn.seconds for turn in each])):,.0f}",
                 ratio if side else "",
