@@ -9,6 +9,7 @@ import click
 from mgtscore import __version__
 from mgtscore.errors import InputError, MgtscoreError, ModelError
 from mgtscore_cli.attack import attack
+from mgtscore_cli.bench import bench
 from mgtscore_cli.calibrate import calibrate
 from mgtscore_cli.evaluate import evaluate
 from mgtscore_cli.jobs import jobs
@@ -44,7 +45,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[attack, calibrate, evaluate, jobs, score, serve, train, triton],
+    commands=[attack, bench, calibrate, evaluate, jobs, score, serve, train, triton],
     context_settings={"max_content_width": 100},
 )
 @click.version_option(__version__)
