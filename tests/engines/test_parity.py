@@ -35,7 +35,7 @@ def test_fp32_equals_transformers(checkpoint):
     assert scores(folder, TEXTS, preprocess="none") == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("precision", ["int8", "bf16"])
+@pytest.mark.parametrize("precision", ["int8", "int8-static", "bf16"])
 def test_lower_precisions_follow_transformers(checkpoint, precision):
     folder, expected = checkpoint
     found = scores(folder, TEXTS, preprocess="none", precision=precision)
@@ -43,7 +43,7 @@ def test_lower_precisions_follow_transformers(checkpoint, precision):
     assert len(set(found)) == len(TEXTS)
 
 
-@pytest.mark.parametrize("precision", ["fp32", "int8"])
+@pytest.mark.parametrize("precision", ["fp32", "int8", "int8-static"])
 def test_batch_mates_do_not_move_a_score(model, precision):
     crowd = texts(200, seed=1, words=(1, 60))
     together = scores(model, crowd, precision=precision)

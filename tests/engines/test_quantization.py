@@ -29,3 +29,10 @@ def test_dead_channels_and_empty_rows_stay_finite():
     int8 = quantize_weights(weights, fit_scaling(inputs, weights))
     assert np.isfinite(int8.steps).all()
     assert np.isfinite(int8.bias).all()
+
+
+def test_no_two_neighbouring_weights_overflow_sixteen_bits():
+    chance = np.random.default_rng(0)
+    inputs, weights = chance.standard_normal((2, 200, 63), np.float32)
+    values = quantize_weights(np.abs(weights), fit_scaling(inputs, weights)).values.astype(int)
+    assert 120 * 255 < (values[:, :-1:2] + values[:, 1::2]).max() * 255 < 2**15

@@ -108,7 +108,9 @@ def test_a_broken_folder_is_refused_with_its_cause(model, tmp_path, damage, mess
         scores(tmp_path / "copy", texts(1))
 
 
-@pytest.mark.parametrize(("error", "chosen"), [(0.009, "int8"), (0.011, "fp32")])
+@pytest.mark.parametrize(
+    ("error", "chosen"), [(0.004, "int8-static"), (0.009, "int8"), (0.011, "fp32")]
+)
 def test_auto_takes_the_fastest_that_agrees_and_remembers(tmp_path, monkeypatch, error, chosen):
     monkeypatch.setenv("MGTSCORE_HOME", str(tmp_path / "home"))
     folder = tiny_models.save(tmp_path / "model")
@@ -116,6 +118,7 @@ def test_auto_takes_the_fastest_that_agrees_and_remembers(tmp_path, monkeypatch,
         "fp32": precision.Trial([0.5, 0.5], seconds=3),
         "bf16": precision.Trial([0.5, 0.5], seconds=4),
         "int8": precision.Trial([0.5 + error, 0.5 - error], seconds=1),
+        "int8-static": precision.Trial([0.5 + 2 * error, 0.5 - 2 * error], seconds=1),
     }
     monkeypatch.setattr(precision, "_measure", lambda name, *_: trials.pop(name))
     assert info(folder, precision="auto").precision == chosen
@@ -158,7 +161,7 @@ def test_a_tokenizer_that_does_not_fit_is_refused(tmp_path):
 
 
 def test_weights_that_change_after_the_fingerprint_are_refused(tmp_path):
-    with local_pool(tiny_models.save(tmp_path)) as pool:
+    with local_pool(tiny_models.save(tmp_path, seed=166)) as pool:  # One that is not compiled yet.
         tiny_models.save(tmp_path, seed=1)
         with pytest.raises(ModelError, match="changed while in use"):
             pool.score(batch_of(texts(1)))

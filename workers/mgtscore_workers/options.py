@@ -5,7 +5,7 @@ from dataclasses import dataclass
 SHIPPED_MODEL = "mgtscore:english"
 DEFAULT_MODEL = SHIPPED_MODEL
 PROFILES = ("none", "repair", "canonical", "paper")
-PRECISIONS = ("auto", "fp32", "int8", "bf16", "fp16")
+PRECISIONS = ("auto", "fp32", "int8", "int8-static", "bf16", "fp16")
 DEVICES = ("auto", "cpu", "cuda")
 STALL_SECONDS = 60
 TRITON_NAME = "mgtscore"

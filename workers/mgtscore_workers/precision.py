@@ -41,14 +41,17 @@ def resolve_precision(asked: str, detector: Detector, device: Device) -> str:
         return device.remote.precision_for(detector.checkpoint, asked)
     if asked == "fp32":
         return asked
-    if asked == "int8" and device.kind != "cpu":
+    if "int8" in asked and device.kind != "cpu":
         raise ModelError("The int8 engine runs on CPUs only.", "On a GPU, choose bf16 or fp16.")
     processor, native = device.describe()
     reference = _trial("fp32", detector, device, processor)
-    candidates = native if asked == "auto" else [asked]
-    trials = {each: _trial(each, detector, device, processor) for each in candidates}
+    trials: dict[str, Trial] = {}
     agreeing = {"fp32": reference}
-    agreeing |= {name: t for name, t in trials.items() if t.difference(reference) <= TOLERANCE}
+    for name in native if asked == "auto" else [asked]:
+        if name != "int8" or "int8-static" not in agreeing:  # Or it could only be slower.
+            trials[name] = _trial(name, detector, device, processor)
+            if trials[name].difference(reference) <= TOLERANCE:
+                agreeing[name] = trials[name]
     if asked == "auto":
         return min(agreeing, key=lambda name: agreeing[name].seconds)
     if trials[asked].scores and asked not in agreeing:
@@ -90,8 +93,10 @@ def _measure(precision: str, detector: Detector, device: Device) -> Trial:
         scores = detector.finish(prepared.measures, detector.encode(documents, lanes.run))["score"]
         # Timed apart, as the first pass over each shape also compiles its kernels.
         seconds = []
+        # Other programs on the same cores must not sway a choice that is remembered.
+        clock = time.process_time if device.kind == "cpu" else time.perf_counter
         for _ in range(2):
-            started = time.perf_counter()
+            started = clock()
             detector.encode(timed, lanes.run)
-            seconds.append(time.perf_counter() - started)
+            seconds.append(clock() - started)
     return Trial(scores.to_pylist(), min(seconds))

@@ -35,7 +35,7 @@ class Device:
         facts = _processor_facts()
         features = facts.get("flags", facts.get("Features", ""))
         name = facts.get("model name", platform.machine())
-        return f"{name} ({features})", ["int8", *["bf16"] * ("bf16" in features)]
+        return f"{name} ({features})", ["int8-static", "int8", *["bf16"] * ("bf16" in features)]
 
 
 def local_device(kind: str = "auto") -> Device:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 import numpy.typing as npt
@@ -44,6 +44,12 @@ class Engine(Protocol):
         """
 
 
+@runtime_checkable
+class Divisible(Protocol):
+    def on_all_cores(self) -> Engine:
+        """The same engine, with each batch divided among the cores: sooner done, for more work."""
+
+
 class Remote(Protocol):
     """A model that a server runs. It is sent to every encoder, and so holds no connection."""
 
@@ -60,7 +66,7 @@ class Remote(Protocol):
 def engine_name(checkpoint: "Checkpoint", device: Device, precision: str) -> str:
     if device.remote:
         return device.remote.engine_name
-    is_compiled = precision == "int8" or (precision == "fp32" and checkpoint.is_bert_like)
+    is_compiled = "int8" in precision or (precision == "fp32" and checkpoint.is_bert_like)
     return "onnx-cpu" if device.kind == "cpu" and is_compiled else f"torch-{device.kind}"
 
 

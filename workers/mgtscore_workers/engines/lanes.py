@@ -1,8 +1,9 @@
 """Keeps an engine busy from several threads, urgent work first and the rest by turns."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
 from itertools import count
 from queue import PriorityQueue
 from threading import Lock, Thread
@@ -13,22 +14,26 @@ from mgtscore.errors import UnavailableError
 from mgtscore_workers.engines.batching import cut_batches
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import Engine, Logits, Window, load_engine
+from mgtscore_workers.engines.engine import Divisible, Engine, Logits, Window, load_engine
 from mgtscore_workers.stalls import step
 
 _URGENT, _BULK, _STOP = range(3)
 
-_Task = tuple[list[Window], Callable[[], bool], Callable[[float], None], Future[Logits]]
+_Task = tuple[Engine, list[Window], Callable[[], bool], Callable[[float], None], Future[Logits]]
 
 
 class Lanes:
     def __init__(self, checkpoint: Checkpoint, device: Device, precision: str) -> None:
         self._engine = load_engine(checkpoint, device, precision)
+        self._on_all_cores = (
+            self._engine.on_all_cores if isinstance(self._engine, Divisible) else None
+        )
         self._queue: PriorityQueue[tuple[int, int, int, _Task | None]] = PriorityQueue()
         self._arrivals = count()
         self._round = 0
         self._last_rounds: dict[str | None, int] = {}
         self._closed = False
+        self._callers = 0
         self._lock = Lock()
         self._threads = [Thread(target=self._work, daemon=True) for _ in range(device.lanes)]
         for thread in self._threads:
@@ -44,26 +49,33 @@ class Lanes:
     ) -> Logits:
         """One row of logits for each of at least one window.
 
-        The queues take turns, a batch each, and None goes before them all.
+        The queues take turns, a batch each, and None goes before them all. If it has the
+        lanes to itself and only one batch, that gets all the cores.
         Raises CancelledError if `abandoned` turns true before the last batch starts.
         A lane tells `spent` the seconds of each batch that it has run.
         """
         rows: list[int] = []
         futures: list[Future[Logits]] = []
         lengths = list(map(len, windows))
-        for batch in cut_batches(lengths, self._engine.token_budget, self._engine.length_step):
-            rows += batch
-            futures.append(Future())
-            task = [windows[row] for row in batch], abandoned, spent, futures[-1]
-            with self._lock:
-                if self._closed:
-                    raise CancelledError
-                self._queue.put((*self._turn(queue), next(self._arrivals), task))
-        try:
-            return np.concatenate([future.result() for future in futures])[np.argsort(rows)]
-        finally:
-            for future in futures:
-                future.cancel()
+        batches = list(cut_batches(lengths, self._engine.token_budget, self._engine.length_step))
+        with self._calling() as is_only_caller:
+            engine = self._engine
+            is_alone = is_only_caller and queue is None and len(batches) == 1
+            if is_alone and self._on_all_cores:
+                engine = self._on_all_cores()
+            try:
+                for batch in batches:
+                    rows += batch
+                    futures.append(Future())
+                    task = engine, [windows[row] for row in batch], abandoned, spent, futures[-1]
+                    with self._lock:
+                        if self._closed:
+                            raise CancelledError
+                        self._queue.put((*self._turn(queue), next(self._arrivals), task))
+                return np.concatenate([future.result() for future in futures])[np.argsort(rows)]
+            finally:
+                for future in futures:
+                    future.cancel()
 
     def close(self) -> None:
         """Drop the queued batches, and stop."""
@@ -73,6 +85,16 @@ class Lanes:
             self._queue.put((_STOP, 0, next(self._arrivals), None))
         for thread in self._threads:
             thread.join()
+
+    @contextmanager
+    def _calling(self) -> Iterator[bool]:
+        with self._lock:
+            self._callers += 1
+        try:
+            yield self._callers == 1
+        finally:
+            with self._lock:
+                self._callers -= 1
 
     def _turn(self, queue: str | None) -> tuple[int, int]:
         if queue is None:
@@ -88,14 +110,14 @@ class Lanes:
             if task is None:
                 return
             self._round = max(self._round, turn)
-            batch, abandoned, spent, future = task
+            engine, batch, abandoned, spent, future = task
             if future.set_running_or_notify_cancel():
                 try:
                     if self._closed or abandoned():
                         raise CancelledError
                     started = time.perf_counter()
                     with step():
-                        logits = run_in_halves(self._engine, batch)
+                        logits = run_in_halves(engine, batch)
                     spent(time.perf_counter() - started)
                     future.set_result(logits)
                 except Exception as error:

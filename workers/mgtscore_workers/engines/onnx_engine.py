@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -15,13 +16,18 @@ from mgtscore_workers.engines.onnx_sessions import open_session
 
 log = logging.getLogger(__name__)
 
+_CORES_FOR_A_BATCH = 4
+
 
 class OnnxEngine:
     token_budget = 256  # A core is fastest while a batch stays in its cache.
     length_step = 1
 
-    def __init__(self, checkpoint: Checkpoint, device: Device, precision: str) -> None:
-        self._session = open_session(graph_folder(checkpoint, precision))
+    def __init__(self, folder: Path, cores: int, threads: int = 1) -> None:
+        self._session = open_session(folder, threads)
+        self.on_all_cores = cache(
+            lambda: OnnxEngine(folder, cores, cores) if cores > threads else self
+        )
 
     def run(self, windows: Sequence[Window]) -> Logits:
         logits: Logits = self._session.run(None, {"ids": np.array(windows, np.int64)})[0]
@@ -41,4 +47,5 @@ def graph_folder(checkpoint: Checkpoint, precision: str) -> Path:
     return built(checkpoint.build_path(f"{precision}-{VERSION}.onnx"), build)
 
 
-load = OnnxEngine
+def load(checkpoint: Checkpoint, device: Device, precision: str) -> OnnxEngine:
+    return OnnxEngine(graph_folder(checkpoint, precision), min(device.lanes, _CORES_FOR_A_BATCH))
