@@ -49,7 +49,8 @@ class Cluster:
     def smaller(self, workers: Workers, model: ModelInfo) -> Client:
         settings: dict[str, Any] = {**self.settings, "precision": model.precision}
         if workers.unit == GPUS:
-            return Client(**settings | {"encoders": workers.number})
+            settings["encoders"] = workers.number
+            return Client(**settings)
         if "encoders" in settings:
             settings["encoders"] = min(settings["encoders"], workers.number)
         # The server and its Ray inherit this thread's cores, and size themselves by them.

@@ -20,9 +20,10 @@ _FEWEST_BEYOND = 2
 """A percentile is quoted only if so many calls lie beyond it."""
 _MOST_IN_FLIGHT = 256
 _CALLERS = range(8, 65)
-_CAPACITY_SHARE = 0.1
+_CAPACITY_SHARE = 0.12
+_STEPS_SHARE = 0.8
 _DEADLINE_SHARE = 0.1
-_SHORTEST_DEADLINE = 1
+_SHORTEST_DEADLINE = 5
 _BUSY_GENERATOR = 0.8
 
 Call = Callable[[float], float]
@@ -46,16 +47,17 @@ def measure_latency(
         return math.inf
 
     patience = max(_SHORTEST_DEADLINE, seconds * _DEADLINE_SHARE)
-    call(time.monotonic() + patience)  # The first may have to wait for its preparer to start.
     callers = min(max(round(job_pace / 2), _CALLERS[0]), _CALLERS[-1])
-    capacity = closed_loop(call, callers, max(_SHORTEST_DEADLINE, seconds * _CAPACITY_SHARE))
+    # Twice, as the first calls also wait for threads to start and for tables to load.
+    burst = seconds * _CAPACITY_SHARE / 2
+    capacity = max(closed_loop(call, callers, burst, patience) for _ in range(2))
     if not capacity.per_second:
         notes.append("No online call ended in time, so there is no latency. Raise --seconds.")
         return None
     if capacity.generator_busy > _BUSY_GENERATOR:
         notes.append("This process could send no more online calls. The server may take more.")
     # As many in each step, as their number decides which percentiles can be quoted.
-    stepping = seconds * (1 - _CAPACITY_SHARE - _DEADLINE_SHARE)
+    stepping = seconds * _STEPS_SHARE
     calls = math.ceil(stepping * capacity.per_second / sum(1 / load for load in LOADS))
     steps = [open_loop(call, load, load * capacity.per_second, calls, patience) for load in LOADS]
     if calls < (enough := fewest_calls(PERCENTILES[-1])):
@@ -66,23 +68,25 @@ def measure_latency(
     return Latency(capacity.per_second, patience, steps)
 
 
-def closed_loop(call: Call, callers: int, seconds: float) -> Capacity:
-    """Each caller sends its next call as soon as it has an answer."""
+def closed_loop(call: Call, callers: int, seconds: float, patience: float) -> Capacity:
+    """Each caller sends its next call as soon as it has an answer. The last calls count too."""
     started, cpu_before = time.monotonic(), time.process_time()
     end = started + seconds
 
     def keep_calling(_: int) -> int:
         answered = 0
-        while time.monotonic() < end:
-            answered += call(end) <= end
+        while (now := time.monotonic()) < end:
+            answered += math.isfinite(call(now + patience))
         return answered
 
-    with ThreadPoolExecutor(callers) as threads:
-        try:
-            answered = sum(threads.map(keep_calling, range(callers)))
-        finally:
-            end = started  # After Ctrl-C, too, the callers stop.
-    return Capacity(answered / seconds, (time.process_time() - cpu_before) / seconds)
+    threads = ThreadPoolExecutor(callers)
+    try:
+        answered = sum(threads.map(keep_calling, range(callers)))
+    finally:
+        end = started  # After Ctrl-C, too, the callers stop.
+        threads.shutdown(wait=False)
+    taken = time.monotonic() - started
+    return Capacity(answered / taken, (time.process_time() - cpu_before) / taken)
 
 
 def open_loop(call: Call, load: float, rate: float, calls: int, patience: float) -> Step:

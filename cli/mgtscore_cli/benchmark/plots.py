@@ -36,7 +36,7 @@ def _throughput(axes: Axes, report: Report) -> None:
         label = f"{job.documents_per_second:,.1f}\n{job.tokens_per_second:,.0f} tokens/s"
         axes.bar_label(bar, [label], padding=4)
     axes.margins(x=0.4)
-    axes.invert_yaxis()
+    axes.set_ylim(1.5, -0.5)
     axes.xaxis.set_major_formatter(_NUMBER)
     axes.set(title="A job's throughput, by the cache's state", xlabel="documents/s")
 
@@ -79,5 +79,6 @@ def _scaling(axes: Axes, scaling: Scaling) -> None:
     axes.plot(workers, [n * paces[0] for n in workers], "--", color="grey", label="linear")
     axes.set(title="Scaling, with a cold cache", xlabel=scaling.unit, ylabel="documents/s")
     axes.set_xticks(workers)
+    axes.yaxis.set_major_formatter(_NUMBER)
     axes.set_ylim(bottom=0)
     axes.legend(frameon=False)
