@@ -1,4 +1,4 @@
-"""How much of each attack the text profiles undo, and what they cost beside the tokenizer.
+"""How much of each attack the text profiles undo.
 
     python bench/canonical_forms.py RAID.csv
 
@@ -8,11 +8,8 @@ The file is in RAID's layout, with each text's clean twin (`attack` is "none") a
 import argparse
 import csv
 import gzip
-import os
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -39,22 +36,6 @@ def read_rows(path: Path) -> list[Row]:
     return [row for row in rows if row.group in groups]
 
 
-def cpu_microseconds(work: Callable[[list[str]], object], texts: list[str]) -> float:
-    start = time.process_time()
-    work(texts)
-    return (time.process_time() - start) / len(texts) * 1e6
-
-
-def tokenizer_microseconds(name: str, texts: list[str]) -> float:
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_pretrained(name)
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return min(cpu_microseconds(tokenizer.encode_batch_fast, texts) for _ in range(2))
-
-
 def shares_by_attack(rows: list[Row], hits: Iterable[bool]) -> dict[str, str]:
     by_attack = defaultdict(list)
     for row, hit in zip(rows, hits, strict=True):
@@ -65,8 +46,6 @@ def shares_by_attack(rows: list[Row], hits: Iterable[bool]) -> dict[str, str]:
 def measure(profile: str, rows: list[Row]) -> dict[str, str]:
     """One column of the table."""
     texts = [row.text for row in rows]
-    first = cpu_microseconds(partial(analyze, profile=profile), texts)
-    second = cpu_microseconds(partial(analyze, profile=profile), texts)
     forms, _ = analyze(texts, profile)
 
     pairs = list(zip(rows, forms, strict=True))
@@ -76,15 +55,12 @@ def measure(profile: str, rows: list[Row]) -> dict[str, str]:
         **shares_by_attack(rows, (form == twins[row.group] for row, form in pairs)),
         "forms per group": f"{len({(row.group, form) for row, form in pairs}) / len(twins):.2f}",
         "clean collisions": str(len(clean) - len(set(clean.values()))),
-        "us/document, first pass": f"{first:.0f}",
-        "us/document, second pass": f"{second:.0f}",
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", type=Path, help="a CSV file in RAID's layout, plain or gzipped")
-    parser.add_argument("--tokenizer", default="distilbert/distilbert-base-uncased")
     options = parser.parse_args()
     rows = read_rows(options.file)
     if not rows:
@@ -98,9 +74,6 @@ def main() -> None:
     print(" " * 26, *(f"{name:>10}" for name in columns))
     for line in columns[PROFILES[0]]:
         print(f"{line:26}", *(f"{column.get(line, ''):>10}" for column in columns.values()))
-    clean = [row.text for row in rows if row.attack == CLEAN]
-    cost = tokenizer_microseconds(options.tokenizer, clean)
-    print(f"\n{options.tokenizer} tokenizes a clean text in {cost:.0f} us of CPU time.")
 
 
 if __name__ == "__main__":

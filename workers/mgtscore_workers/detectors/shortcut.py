@@ -91,6 +91,6 @@ def _turns(documents: Tokenized) -> npt.NDArray[np.int64]:
     """When each window is read. However few of a document's are, they lie spread over it."""
     owners = np.arange(len(documents)).repeat(documents.counts)
     places = np.arange(len(owners)) - (documents.counts.cumsum() - documents.counts)[owners]
-    turns = np.empty_like(places)
+    turns = np.empty(len(places), np.int64)
     turns[np.lexsort((places * _GOLDEN_RATIO % 1, owners))] = places
     return turns

@@ -10,6 +10,8 @@ from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.loading import load_network
 from mgtscore_workers.engines.onnx_writing import FUSED, Writer, empty_model, save
 
+_ACTIVATIONS: dict[type, str] = {nn.ReLU: "Relu", nn.Tanh: "Tanh"}
+
 
 def export(checkpoint: Checkpoint, folder: Path) -> None:
     model = empty_model()
@@ -37,8 +39,10 @@ class _Bert:
             first = op("Gather", states, [0], axis=1)
             states = self._layer(last, first, self._attended_by(first, last, states))
         for part in anatomy.head:
-            is_linear = isinstance(part, nn.Linear)
-            states = self._linear(part, states) if is_linear else op(_name_of(part), states)
+            if isinstance(part, nn.Linear):
+                states = self._linear(part, states)
+            else:
+                states = op(_ACTIVATIONS[type(part)], states)
         op("Squeeze", states, [1], result="logits")
 
     def _embedded(self) -> str:
@@ -63,7 +67,9 @@ class _Bert:
     def _attended_by(self, first: str, layer: Layer, states: str) -> str:
         """For one query, the key and value weights are applied once, and not to every token."""
         op, heads = self._op, self._anatomy.heads
-        keys, values = (each.weight.unflatten(0, (heads, -1)) for each in (layer.key, layer.value))
+        keys, values = (
+            each.weight.view(heads, -1, each.in_features) for each in (layer.key, layer.value)
+        )
         width = keys.shape[1]
         query = op("Reshape", self._linear(layer.query, first), [0, heads, 1, width])
         probes = op("Squeeze", op("MatMul", query, keys / width**0.5), [2])
@@ -84,7 +90,3 @@ class _Bert:
     def _norm(self, norm: nn.LayerNorm, *terms: str) -> str:
         total = self._op("Add", *terms)
         return self._op("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
-
-
-def _name_of(activation: nn.Module) -> str:
-    return {nn.ReLU: "Relu", nn.Tanh: "Tanh"}[type(activation)]
