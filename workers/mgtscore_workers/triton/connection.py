@@ -58,7 +58,7 @@ class Connection:
 
     def _infer(self, windows: Sequence[Window], expected: str) -> Any:
         """All its tries share one deadline, so that no caller is taken for hung."""
-        arrays = {IDS: np.concatenate(windows), LENGTHS: list(map(len, windows))}
+        arrays = {IDS: np.concatenate(windows), LENGTHS: np.array(list(map(len, windows)))}
         inputs = [
             InferInput(name, [1, len(row)], "INT32").set_data_from_numpy(np.array([row], np.int32))
             for name, row in arrays.items()
