@@ -1,4 +1,4 @@
-"""The test results of a detector's card, as Markdown, through `mgtscore score` at its defaults.
+"""The test results of a detector's card, as Markdown, through `mgtscore score --exact` in fp32.
 
     python bench/detector.py DATA SCORES [--model DIR] [--beside NAME=MODEL ...]
 
@@ -30,6 +30,7 @@ def scored(rows, path, model):
         texts = path.with_suffix(".input.parquet")
         rows[["text"]].to_parquet(texts, index=False)
         command = [sys.executable, "-m", "mgtscore_cli", "score", texts, "-o", path]
+        command += ["--exact", "--precision=fp32"]
         subprocess.run([*command, *(["--model", model] if model else [])], check=True)
         texts.unlink()
     results = pd.read_parquet(path)
