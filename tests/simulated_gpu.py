@@ -53,6 +53,7 @@ def _record(graph, *_):
 
 
 def _launch(kernel, *args, num_stages=None, **kwargs):
+    assert all(x.is_contiguous() for x in args if torch.is_tensor(x))
     launch = partial(_interpreted(kernel.fn).run, *args, **kwargs)
     if Graph.recording is not None:
         Graph.recording.steps.append(launch)
@@ -65,14 +66,15 @@ def _call(function, *args, **kwargs):
 
 
 def _flash_attention(queries, keys, values, starts, key_starts, longest, longest_key, *_, **named):
-    """It demands what torch's does, and leaves the rows of no window unwritten."""
+    """It demands what torch's does, and that every token belongs to a window."""
     assert queries.dtype == keys.dtype == values.dtype != torch.float32
     assert queries.stride(2) == keys.stride(2) == values.stride(2) == 1
     assert queries.shape[2] % 8 == 0
     assert starts.dtype == torch.int32
     assert starts.is_contiguous()
     assert (key_starts.tolist(), longest_key) == (starts.tolist(), longest)
-    attended = torch.full_like(queries, torch.nan)
+    assert (starts[0], starts[-1]) == (0, len(queries))
+    attended = torch.empty_like(queries)
     for start, end in pairwise(starts.tolist()):
         assert 0 <= end - start <= longest
         q, k, v = (x[start:end].transpose(0, 1).float() for x in (queries, keys, values))

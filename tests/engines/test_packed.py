@@ -18,12 +18,12 @@ from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.engine import PACKED
 from mgtscore_workers.engines.loading import load_network
 from mgtscore_workers.engines.packed import proof
-from mgtscore_workers.engines.packed.batch import Batch, Shape, static_shapes
+from mgtscore_workers.engines.packed.batch import Batch, Shape, pack, static_shapes
 from mgtscore_workers.engines.packed.fused import Fused
 from mgtscore_workers.engines.packed.graphs import Graphs
 from mgtscore_workers.engines.packed.network import packed_network
 from mgtscore_workers.engines.packed.operations import Operations
-from mgtscore_workers.engines.packed.weights import Distances, Norm
+from mgtscore_workers.engines.packed.weights import Affine, Distances, Norm
 from mgtscore_workers.engines.torch_engine import TYPES, TorchEngine
 from simulated_gpu import simulated_gpu
 
@@ -102,12 +102,36 @@ def test_16_bits_follow_transformers_with_logits_in_fp32(checkpoints, name, prec
     assert (torch.tensor(found).to(TYPES[precision]).float().numpy() != found).mean() > 0.9
 
 
-def test_every_batch_has_a_static_shape_that_wastes_little():
-    shapes = static_shapes(16384)
+@pytest.mark.parametrize("longest", [16, 128, 512])
+def test_every_batch_has_a_static_shape_that_wastes_little(longest):
+    shapes = static_shapes(16384, longest)
     assert len(shapes) <= 36
     for tokens in range(1, 16385, 43):
         needed = Shape(tokens, -(-tokens // 8))
-        assert next(s for s in shapes if s.holds(needed)).tokens < max(2 * tokens, 129)
+        assert next(s for s in shapes if s.holds(needed, longest)).tokens < max(2 * tokens, 129)
+
+
+@pytest.mark.parametrize("name", sorted(set(tiny_models.CONFIGS) - UNPACKED))
+def test_padding_to_a_static_shape_changes_nothing(checkpoints, name):
+    checkpoint, expected = checkpoints(name)
+    network = packed_network(checkpoint, load_network(checkpoint), "cpu", torch.float32)
+    shape, longest = Shape(512, 17), network.longest
+    batch = Batch.over(pack(WINDOWS, shape, longest, network.pad_position), shape, longest)
+    found = network(batch, Operations())[: len(WINDOWS)].numpy()
+    assert found == pytest.approx(expected, abs=2e-5)
+
+
+@pytest.mark.parametrize("name", sorted(set(tiny_models.CONFIGS) - UNPACKED))
+def test_the_fused_pass_never_leaves_its_device(checkpoints, monkeypatch, name):
+    """A meta tensor has no values for the host to read, and mixes with no CPU tensor."""
+    monkeypatch.setattr(JITFunction, "run", launch := Mock())
+    checkpoint, expected = checkpoints(name)
+    network = packed_network(checkpoint, load_network(checkpoint), "meta", torch.bfloat16)
+    packed = torch.empty(2 * 256 + 9 + 1, dtype=torch.int32, device="meta")
+    logits = network(Batch.over(packed, Shape(256, 9), network.longest), Fused())
+    assert (logits.shape, logits.dtype) == ((9, expected.shape[1]), torch.float32)
+    tensors = [x for call in launch.call_args_list for x in call.args if torch.is_tensor(x)]
+    assert {(x.is_meta, x.is_contiguous()) for x in tensors} == {(True, True)}
 
 
 def test_running_out_of_memory_is_a_memory_error(checkpoints, monkeypatch):
@@ -133,7 +157,7 @@ def test_the_kernels_compile_for_real_gpus(monkeypatch, tmp_path, capability, sh
     monkeypatch.setattr(driver, "_active", gpu)
     monkeypatch.setattr(JITFunction, "run", compile_only)
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
-    for shape in static_shapes(16384)[::7]:
+    for shape in static_shapes(16384, 512)[::7]:
         batch = Batch.over(empty(2 * shape.tokens + shape.slots + 1, dtype=torch.int32), shape, 512)
         states, table = empty(shape.tokens, 768), empty(12, 1024, 64)
         Fused().attend(empty(shape.tokens, 3, 12, 64), Distances(table, table), batch)
@@ -157,11 +181,13 @@ def plain_norms(monkeypatch):
     monkeypatch.setattr(Fused, "add_norm", Operations.add_norm)
 
 
-def test_the_norm_kernel_equals_torch(gpu):
+def test_the_fused_norm_and_gelu_equal_torch(gpu):
     update, states, (weight, bias, _) = torch.randn(3, 3, 72, generator=torch.manual_seed(0)) + 2
     norm = Norm(weight, bias, 0.1)
     expected = Operations().add_norm(update.clone(), states, norm)
     torch.testing.assert_close(Fused().add_norm(update, states, norm), expected)
+    inputs = (states - 2).bfloat16(), Affine(update.bfloat16(), bias[:3].bfloat16())
+    torch.testing.assert_close(Fused().affine_gelu(*inputs), Operations().affine_gelu(*inputs))
 
 
 @pytest.mark.parametrize("name", ["odd-width", "deberta-v2", "desklib"])
@@ -178,7 +204,7 @@ def test_two_lanes_share_the_graphs(gpu, plain_norms, checkpoints, monkeypatch, 
     checkpoint, expected = checkpoints("roberta")
     engine = TorchEngine(checkpoint, GPU, "fp16")
     assert (engine.length_step, caplog.text) == (PACKED, "")
-    more_than_the_slots = [3] * 33
+    more_than_the_slots = [3] * 34
     batches = [[0, 1], [5, 7], [6], [4, 3], more_than_the_slots]
     with ThreadPoolExecutor(2) as lanes:
         found = lanes.map(engine.run, [[WINDOWS[row] for row in rows] for rows in batches])

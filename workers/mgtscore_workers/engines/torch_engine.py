@@ -102,7 +102,7 @@ def _run_plain(network: nn.Module, device: torch.device, windows: Sequence[Windo
 
 def _run_packed(network: PackedNetwork, windows: Sequence[Window]) -> Logits:
     shape = Shape.of(windows)
-    packed = pack(windows, shape, network.pad_position).to(network.words.device)
+    packed = pack(windows, shape, network.longest, network.pad_position).to(network.words.device)
     return network(Batch.over(packed, shape, network.longest), Operations()).cpu().numpy()
 
 

@@ -27,18 +27,20 @@ class Shape(NamedTuple):
     def of(cls, windows: Sequence[Window]) -> "Shape":
         return cls(sum(map(len, windows)), len(windows))
 
-    def holds(self, other: "Shape") -> bool:
-        return self.tokens >= other.tokens and self.slots >= other.slots
+    def holds(self, other: "Shape", longest: int) -> bool:
+        """With slots left for the spare tokens, which `pack` makes into windows too."""
+        return 0 <= self.tokens - other.tokens <= (self.slots - other.slots) * longest
 
 
-def static_shapes(token_budget: int) -> list[Shape]:
+def static_shapes(token_budget: int, longest: int) -> list[Shape]:
     """From the cheapest to the dearest."""
     sizes = [size for size in _SMALL_SIZES if size < token_budget]
     sizes += [*range(_SIZE_STEP, token_budget, _SIZE_STEP), token_budget]
-    return [Shape(size, -(-size // each)) for size in sizes for each in _TOKENS_PER_SLOT]
+    lengths = [min(length, longest) for length in _TOKENS_PER_SLOT]
+    return sorted({Shape(size, -(-size // length) + 1) for size in sizes for length in lengths})
 
 
-def pack(windows: Sequence[Window], shape: Shape, pad_position: int | None) -> Tensor:
+def pack(windows: Sequence[Window], shape: Shape, longest: int, pad_position: int | None) -> Tensor:
     """The ids, positions and starts of a `Batch` in one array, so that one copy moves them."""
     lengths = np.fromiter(map(len, windows), np.int32)
     ends = lengths.cumsum()
@@ -53,19 +55,21 @@ def pack(windows: Sequence[Window], shape: Shape, pad_position: int | None) -> T
     packed = np.zeros(2 * shape.tokens + shape.slots + 1, np.int32)
     packed[: len(ids)] = ids
     packed[shape.tokens :][: len(ids)] = positions
-    packed[-shape.slots :] = len(ids)
-    packed[-shape.slots :][: len(windows)] = ends
+    # Tokens of no window would be left unwritten, and some attention kernels read past a window's
+    # end and multiply by 0, which NaN survives.
+    spare_ends = len(ids) + longest * np.arange(1, shape.slots - len(windows) + 1)
+    packed[-shape.slots :] = np.concatenate([ends, spare_ends.clip(max=shape.tokens)])
     return torch.from_numpy(packed)
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Spare tokens come last and belong to no window. Their states are junk, and may be NaN."""
+    """The last slots may be empty. Their results are junk."""
 
     ids: Tensor
     positions: Tensor
     starts: Tensor
-    """Where each slot's window starts, and then where the last ends. Spare slots are empty."""
+    """Where each slot's window starts, and then where the last ends."""
     longest: int
     """No window is longer."""
 
@@ -84,8 +88,7 @@ class Batch:
     def stacks(self, states: Tensor) -> list[Tensor]:
         """Views of the states as [windows, length, ...], for each run of equally long windows."""
         runs = [(count, length) for count, length in self._runs if length]
-        sizes = [count * length for count, length in runs]
-        pieces = states[: sum(sizes)].split(sizes)
+        pieces = states.split([count * length for count, length in runs])
         return [piece.unflatten(0, run) for piece, run in zip(pieces, runs, strict=True)]
 
     @cached_property

@@ -26,7 +26,9 @@ class Fused(Operations):
         return update
 
     def affine_gelu(self, states: Tensor, affine: Affine) -> Tensor:
-        """cuBLAS applies GELU as it writes the product. Its tanh form is within 0.0005 of erf's."""
+        """cuBLAS can apply GELU as it writes, but in a tanh form too rough for fp16."""
+        if states.dtype != torch.bfloat16:
+            return super().affine_gelu(states, affine)
         return torch._addmm_activation(affine.bias, states, affine.weight.T, use_gelu=True)
 
     def attend(self, projected: Tensor, distances: Distances | None, batch: Batch) -> Tensor:

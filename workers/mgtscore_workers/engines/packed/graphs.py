@@ -32,7 +32,7 @@ class Graphs:
         self._uploading, self._computing = torch.cuda.Stream(), torch.cuda.Stream()
         self._pool = torch.cuda.graph_pool_handle()
         self._lock = Lock()
-        self._shapes = static_shapes(token_budget)
+        self._shapes = static_shapes(token_budget, network.longest)
         # All are recorded now, before any other thread has work for this GPU. An earlier engine's
         # graphs go first: if they were freed in the midst of a recording, it would fail.
         gc.collect()
@@ -43,13 +43,13 @@ class Graphs:
             self._recordings = {shape: self._record(shape) for shape in reversed(self._shapes)}
 
     def __call__(self, windows: Sequence[Window]) -> Logits:
-        needed = Shape.of(windows)
-        shape = next((shape for shape in self._shapes if shape.holds(needed)), None)
+        needed, longest = Shape.of(windows), self._network.longest
+        shape = next((shape for shape in self._shapes if shape.holds(needed, longest)), None)
         if shape is None:  # More windows than slots.
             middle = len(windows) // 2
             return np.concatenate([self(windows[:middle]), self(windows[middle:])])
         recording = self._recordings[shape]
-        packed = pack(windows, shape, self._network.pad_position).pin_memory()
+        packed = pack(windows, shape, longest, self._network.pad_position).pin_memory()
         logits = torch.empty(recording.logits.shape).pin_memory()
         with torch.cuda.stream(self._uploading):
             uploaded = packed.to(self._device, non_blocking=True)
@@ -65,8 +65,8 @@ class Graphs:
         return logits[: len(windows)].numpy().copy()
 
     def _record(self, shape: Shape) -> _Recording:
-        network = self._network
-        packed = pack([np.zeros(1, np.int32)], shape, network.pad_position).to(self._device)
+        network, windows = self._network, [np.zeros(1, np.int32)]
+        packed = pack(windows, shape, network.longest, network.pad_position).to(self._device)
         batch = Batch.over(packed, shape, network.longest)
         network(batch, Fused())  # Kernels can't be loaded while recording.
         graph = torch.cuda.CUDAGraph()

@@ -13,7 +13,8 @@ _WINDOWS_PER_LENGTH = 3
 
 # Two sound passes round differently, so either may be the luckier on a few windows.
 _ROUNDING_MARGIN = 4
-_SMALLEST_ERROR = 1e-4
+# Even in fp32, cuDNN rounds the reference's convolutions to 10 bits.
+_SMALLEST_ERROR = 1e-3
 
 
 def probe_windows(vocabulary: int, longest: int) -> list[Window]:
