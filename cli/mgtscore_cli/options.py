@@ -81,7 +81,7 @@ reading_options = _together(
     click.option("--encoding", metavar="NAME", help="The files' encoding, if it's not UTF-8."),
 )
 
-scoring_options = _together(
+model_options = _together(
     click.option(
         "--model",
         metavar="NAME|DIR",
@@ -94,20 +94,30 @@ scoring_options = _together(
     ),
     click.option("--human-label", metavar="LABEL", help="Or else the one that means human."),
     click.option(
-        "--preprocess",
-        type=click.Choice(PROFILES),
-        help="What is undone before scoring.  [default: the model's own, or repair]",
-    ),
-    click.option(
         "--precision",
         type=click.Choice(PRECISIONS),
         help="auto takes the fastest that agrees with fp32.  [default: auto]",
+    ),
+)
+
+scoring_options = _together(
+    model_options,
+    click.option(
+        "--preprocess",
+        type=click.Choice(PROFILES),
+        help="What is undone before scoring.  [default: the model's own, or repair]",
     ),
     click.option(
         "--max-windows",
         type=click.IntRange(1, 2**31 - 1),
         metavar="N",
         help="Read only a long text's first N windows.  [default: all]",
+    ),
+    click.option(
+        "--exact",
+        is_flag=True,
+        default=None,
+        help="Encode every window, even once a text's verdict is clear.",
     ),
     click.option("--no-cache", is_flag=True, default=None, help="Don't use Redis."),
     click.option(
@@ -138,6 +148,17 @@ scoring_options = _together(
         "--device",
         type=click.Choice(DEVICES),
         help="What the encoders run on.  [default: auto, a GPU if there is one]",
+    ),
+    click.option(
+        "--triton",
+        metavar="[grpcs://]HOST:PORT[/NAME]",
+        help="Run the model on this Triton server, which serves what `mgtscore triton` wrote.",
+    ),
+    click.option(
+        "--triton-ca-cert",
+        type=click.Path(exists=True, dir_okay=False),
+        metavar="FILE",
+        help="Use TLS with Triton, and trust this authority.",
     ),
     click.option(
         "--stall-seconds",

@@ -8,6 +8,8 @@ PROFILES = ("none", "repair", "canonical", "paper")
 PRECISIONS = ("auto", "fp32", "int8", "bf16", "fp16")
 DEVICES = ("auto", "cpu", "cuda")
 STALL_SECONDS = 60
+TRITON_NAME = "mgtscore"
+TRITON_NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class ModelOptions:
     precision: str = "auto"
     max_windows: int = 0
     """0 reads every window."""
+    exact: bool = False
+    """Whether to do without the model's shortcut, if it has one."""
     machine_label: str | None = None
     human_label: str | None = None
     fpr: float | None = None
