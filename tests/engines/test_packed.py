@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -12,7 +13,6 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime import JITFunction, driver
 
 import tiny_models
-from commands import Shell
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.engine import PACKED
@@ -243,6 +243,6 @@ sys.argv[1:] = "--device cpu --documents 8 --tokens 20 --rounds 1".split()
 sys.argv += {[str(checkpoints(name)[0].folder) for name in ("distilbert", "desklib")]}
 runpy.run_path({str(Path(__file__).parents[2] / "bench" / "gpu.py")!r}, run_name="__main__")
 """
-    output = Shell().run("-c", script, program=sys.executable).stdout
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
     for line in ("fast path on", "parity holds", "times as fast"):
         assert output.count(line) == 2
