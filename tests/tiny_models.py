@@ -70,9 +70,15 @@ def tokenizer():
 
 
 def save(
-    folder: Path, architecture="distilbert", labels=("human", "machine"), seed=0, manifest=None
+    folder: Path,
+    architecture="distilbert",
+    labels=("human", "machine"),
+    seed=0,
+    manifest=None,
+    **changes,
 ):
-    model_type, settings = CONFIGS[architecture]
+    model_type, settings = CONFIGS.get(architecture, (architecture, _BERT))
+    settings = settings | changes
     # Wider than the usual 0.02, or every text would get the same score and any bug would pass.
     config = transformers.AutoConfig.for_model(model_type, initializer_range=0.15, **settings)
     torch.manual_seed(seed)

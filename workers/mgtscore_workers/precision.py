@@ -79,7 +79,7 @@ def _trial(precision: str, detector: Detector, device: Device, processor: str) -
             trial = Trial([])
         path.write_bytes(msgspec.json.encode(trial))
 
-    subject = json.dumps([info.fingerprint, info.machine_label, processor, device.lanes])
+    subject = json.dumps([info.fingerprint, detector.score_version, processor, device.lanes])
     name = f"trial-{precision}-{hashlib.sha256(subject.encode()).hexdigest()[:16]}.json"
     path = built(detector.checkpoint.build_path(name), record)
     return msgspec.json.decode(path.read_bytes(), type=Trial)

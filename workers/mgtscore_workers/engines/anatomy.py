@@ -1,6 +1,5 @@
 """The parts of a BERT, DistilBERT or RoBERTa classifier, under names that they all share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -12,11 +11,11 @@ from mgtscore_workers.engines.networks import Pooled
 _BERT_LAYER = attrgetter(
     *(f"attention.self.{name}" for name in ("query", "key", "value")),
     *("attention.output.dense", "attention.output.LayerNorm"),
-    *("intermediate.dense", "intermediate.intermediate_act_fn", "output.dense", "output.LayerNorm"),
+    *("intermediate.dense", "output.dense", "output.LayerNorm"),
 )
 _DISTILBERT_LAYER = attrgetter(
     *(f"attention.{name}_lin" for name in ("q", "k", "v", "out")),
-    *("sa_layer_norm", "ffn.lin1", "ffn.activation", "ffn.lin2", "output_layer_norm"),
+    *("sa_layer_norm", "ffn.lin1", "ffn.lin2", "output_layer_norm"),
 )
 
 
@@ -27,7 +26,7 @@ class Layer(NamedTuple):
     output: nn.Linear
     first_norm: nn.LayerNorm
     expand: nn.Linear
-    activation: Callable[[Tensor], Tensor]
+    """GELU follows it."""
     contract: nn.Linear
     second_norm: nn.LayerNorm
 

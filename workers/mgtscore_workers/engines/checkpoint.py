@@ -117,12 +117,10 @@ class Checkpoint:
     @property
     def is_bert_like(self) -> bool:
         """Whether it is an encoder of plain BERT layers, which every engine has a fast path for."""
-        config = self.config
-        return (
-            config.get("model_type") in _BERT_LIKE
-            and config.get("hidden_act", config.get("activation", "gelu")) == "gelu"
-            and not config.get("is_decoder")
-        )
+        config, kind = self.config, self.config.get("model_type")
+        # A configuration may hold the other name too, which transformers then ignores.
+        activation = config.get("activation" if kind == "distilbert" else "hidden_act", "gelu")
+        return kind in _BERT_LIKE and activation == "gelu" and not config.get("is_decoder")
 
     @property
     def pad_id(self) -> int:

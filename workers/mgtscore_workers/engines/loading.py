@@ -33,6 +33,10 @@ def load_network(checkpoint: Checkpoint) -> nn.Module:
             f"{checkpoint.name} is no trained sequence classifier: it lacks {min(missing)}.",
             "Give --model a checkpoint that was fine-tuned as a detector.",
         )
+    for module in network.modules():
+        # BigBird would switch for good at its first short window, so scores would depend on order.
+        if set_attention_type := getattr(module, "set_attention_type", None):
+            set_attention_type("original_full")
     return network.eval().requires_grad_(False)
 
 

@@ -1,5 +1,6 @@
 """Writes ONNX graphs an operation at a time."""
 
+import math
 import shutil
 from itertools import count
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import external_data_helper, helper, numpy_helper
 
 from mgtscore_workers.engines.onnx_sessions import GRAPH_FILE
 
@@ -16,6 +17,8 @@ FUSED = "com.microsoft"
 """The domain of ONNX Runtime's own operations."""
 
 _IR_VERSION = 9
+_WEIGHTS_FILE = "weights.bin"
+_FEWEST_MAPPED = 256  # Shapes and axes must stay in the graph.
 
 
 class Writer:
@@ -54,4 +57,8 @@ def save(model: onnx.ModelProto, folder: Path) -> None:
         model.opset_import.append(helper.make_opsetid(FUSED, 1))
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    onnx.save_model(model, folder / GRAPH_FILE, save_as_external_data=True, location="weights.bin")
+    # `save_as_external_data` would fail on a file of that name in the working directory.
+    for tensor in model.graph.initializer:
+        if math.prod(tensor.dims) >= _FEWEST_MAPPED:
+            external_data_helper.set_external_data(tensor, _WEIGHTS_FILE)
+    onnx.save_model(model, folder / GRAPH_FILE)

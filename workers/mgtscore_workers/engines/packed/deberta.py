@@ -119,7 +119,6 @@ def _layer(layer: Any, config: Any) -> Layer:
         output=layer.attention.output.dense,
         first_norm=_norm(layer.attention.output, config),
         expand=layer.intermediate.dense,
-        activation=layer.intermediate.intermediate_act_fn,
         contract=layer.output.dense,
         second_norm=_norm(layer.output, config),
     )
