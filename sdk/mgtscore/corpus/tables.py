@@ -32,7 +32,7 @@ def read_table(
         raise InputError(
             f"{os.fspath(path)} is plain text, not a table.", "Give CSV, JSON Lines or Parquet."
         )
-    batches = [batch for file in tables for batch in _TableReader(file, columns).read(encoding)]
+    batches = [batch for file in tables for batch in TableReader(file, columns).read(encoding)]
     schema = _common_schema([batch.schema for batch in batches])
     return pa.Table.from_batches([conform(batch, schema) for batch in batches], schema)
 
@@ -47,7 +47,7 @@ def _common_schema(schemas: list[pa.Schema]) -> pa.Schema:
         return pa.schema(fields, merged.metadata)
 
 
-class _TableReader:
+class TableReader:
     numbers_rows = False
 
     def __init__(self, file: InputFile, columns: Collection[str] | None) -> None:
