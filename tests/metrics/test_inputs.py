@@ -128,7 +128,6 @@ TRUTH = table(id=["a", "b"], label=[0, 1])
         (table(score=[0.1, 0.2], label=["human", "fake"]), None, "Unknown label 'fake'"),
         (table(score=[0.1], label=[2]), None, "Unknown label '2'"),
         (table(score=[0.1], label=[[1]]), None, "`label` column has type"),
-        (table(score=[0.1]), None, "No row has a label"),
         (table(score=[], label=[], id=[]), None, "no rows"),
         (table(label=[1]), None, "no `score` column"),
         (table(score=["high"], label=[1]), None, "other than a number.*high"),

@@ -3,15 +3,15 @@ import json
 import pytest
 
 from mgtscore.corpus import read_table
-from mgtscore.metrics import METRIC_COLUMNS, PAN_KEYS, evaluate
+from mgtscore.metrics import PAN_KEYS, evaluate
 
 
 @pytest.mark.parametrize(("year", "missing"), [(2024, 8), (2025, 5)])
 def test_pan_answer_files_give_the_official_digits(golden, year, missing):
     expected = json.loads((golden / f"pan{year}-expected.json").read_text())
     result = evaluate(
-        read_table(golden / f"pan{year}-answers.jsonl", METRIC_COLUMNS),
-        read_table(golden / f"pan{year}-truth.jsonl", METRIC_COLUMNS),
+        read_table(golden / f"pan{year}-answers.jsonl"),
+        read_table(golden / f"pan{year}-truth.jsonl"),
     )
     for key in PAN_KEYS:
         assert round(result[key], 3) == expected[key]
@@ -20,7 +20,7 @@ def test_pan_answer_files_give_the_official_digits(golden, year, missing):
 
 def test_raid_slices_match_the_leaderboard(golden):
     official = json.loads((golden / "raid-expected.json").read_text())
-    table = read_table(golden / "raid-scores.csv", METRIC_COLUMNS)
+    table = read_table(golden / "raid-scores.csv")
     result = evaluate(table)
 
     def official_slice(**chosen):

@@ -30,11 +30,11 @@ def test_scored_pairs_equal_the_answers_of_the_comparative_rule():
     )
     answers = pa.table({"id": list("abcd"), "is_human": [0.9, 0.2, 0.7, 0.5]})
 
-    result, expected = evaluate(scores, labels), evaluate(answers, labels)
+    result, expected = evaluate(scores, labels, rule="comparative"), evaluate(answers, labels)
 
     for key in PAN_KEYS:
         assert result[key] == pytest.approx(expected[key])
-    assert result["pan"] == {"unit": "pair", "cases": 6, "non_answers": 3}
+    assert result["pan"] == {"unit": "pair", "cases": 6, "non_answers": 3, "rule": "comparative"}
     assert any("no answer for 3 pairs" in note for note in result["notes"])
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score, roc_curve
 
 from mgtscore.corpus.cells import as_json
-from mgtscore.metrics import evaluate, evaluate_batches
+from mgtscore.metrics import evaluate
 from mgtscore.metrics.ranking import best_threshold
 
 
@@ -145,9 +145,9 @@ def test_batches_give_the_whole_tables_figures(rows, batch_rows, distinct_ids, h
         row["verdict"] = None if row["score"] is None else ["human", "machine"][row["score"] > 0.5]
         row |= {"part": [None, "", "text2"][number % 3]} if has_parts else {}
     table = pa.Table.from_pylist(rows)
-    assert evaluate_batches(lambda: table.to_batches(batch_rows)) == evaluate(table)
+    assert evaluate(lambda: table.to_batches(batch_rows)) == evaluate(table)
 
 
 def test_kept_labels_of_mixed_types_are_still_labels():
     batch = pa.record_batch({"id": ["a", "b"], "score": [0.1, 0.9], "label": as_json(["human", 1])})
-    assert evaluate_batches(lambda: [batch])["roc-auc"] == 1
+    assert evaluate(lambda: [batch])["roc-auc"] == 1

@@ -22,4 +22,4 @@ def job_metrics(folder: JobFolder) -> dict[str, Any]:
 def _evaluate(location: str, job_id: str) -> dict[str, Any]:
     from mgtscore import metrics
 
-    return metrics.evaluate_batches(partial(result_batches, JobFolder(Store(location), job_id)))
+    return metrics.evaluate(partial(result_batches, JobFolder(Store(location), job_id)))

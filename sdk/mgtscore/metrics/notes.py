@@ -22,3 +22,11 @@ def named(noun: str, names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMES:
         text += f" and {len(names) - _MOST_NAMES:,} more"
     return f"{noun} {text}" if len(names) == 1 else f"{noun}s {text}"
+
+
+def note_flipped(auroc: float | None, notes: list[str]) -> None:
+    if auroc is not None and auroc < 0.5:
+        notes.append(
+            f"AUROC is below 0.5, and the reverse order would give {1 - auroc:.4f}: the scores "
+            "look flipped. Check that a higher score, and label 1, mean machine."
+        )

@@ -1,72 +1,66 @@
 """PAN 2024's pairs: two texts under one id, one of them human."""
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from mgtscore.errors import InputError
-from mgtscore.metrics.columns import Floats, Mask, read_text
+from mgtscore.metrics.columns import Categories, Floats, Mask
+from mgtscore.metrics.frames import Frame
 from mgtscore.metrics.notes import quoted
-from mgtscore.metrics.pan import NON_ANSWER
-from mgtscore.metrics.truth import read_ids
+from mgtscore.metrics.pair_rules import pair_answers
 
-_PARTS = ("text1", "text2")
-_TOO_CLOSE = 0.001
+PARTS = ["text1", "text2"]
+
+_FLAGS = {"true,false": (False, True), "false,true": (True, False)}
+_ALIKE = {"true,true", "false,false"}
 
 
-def comparative_score(first: Floats, second: Floats) -> Floats:
-    """The organisers' answer, from two machine scores: above 0.5 means the second text is human.
+def texts_of_pairs(pairs: Frame) -> Frame:
+    """Two rows for each: its first text, and then its second."""
+    texts = pairs.take(np.repeat(np.arange(pairs.size), 2))
+    texts.categories["part"] = Categories(PARTS, np.arange(texts.size) % 2)
+    return texts
 
-    A pair with a missing score is a non-answer, as NaN fails both comparisons.
+
+def label_pairs(truth: Frame, scores: Frame) -> Frame:
+    """The truth of each text if those were scored, and else of each pair's first text.
+
+    That suits PAN's answers: "the second text is human" is "the first is machine".
     """
-    return np.select(
-        [first > second + _TOO_CLOSE, second > first + _TOO_CLOSE],
-        [1 - second / 2, first / 2],
-        NON_ANSWER,
-    )
-
-
-def split_pairs(scores: pa.Table, truth: pa.Table) -> tuple[pa.Table, pa.Table]:
-    """Both tables with one id for each text; the truth alternates first and second texts."""
-    if "part" not in scores.column_names:
+    is_machine = _read_is_machine(truth)
+    if "score" not in scores:
+        is_machine = is_machine[:, 0]
+    elif "part" in scores:
+        truth = texts_of_pairs(truth)
+    else:
         raise InputError(
             "The truth is for pairs, but the scores have no `part` column.",
             "Give two rows for each id, with `part` text1 and text2, or PAN's `is_human` answers.",
         )
-    is_machine = _read_is_machine(truth).ravel()
-    texts = truth.take(np.repeat(np.arange(truth.num_rows), 2))
-    parts = pa.array(_PARTS, pa.large_string()).take(np.tile([0, 1], truth.num_rows))
-    scores = _put(scores, "id", _text_ids(read_ids(scores, "scores"), read_text(scores, "part")))
-    texts = _put(texts, "id", _text_ids(read_ids(texts, "truth"), parts))
-    return scores, _put(texts, "label", pa.array(is_machine))
+    truth.categories["label"] = Categories(["human", "machine"], is_machine.ravel().view(np.uint8))
+    return truth
 
 
-def label_first_texts(truth: pa.Table) -> pa.Table:
-    """The truth for PAN's answers: "the second text is human" is "the first is machine"."""
-    return _put(truth, "label", pa.array(_read_is_machine(truth)[:, 0]))
+def answers_by_text(score: Floats, rule: str) -> Floats:
+    """Of alternating texts: a pair's answer beside its first text, and NaN beside its second."""
+    answers = np.full(len(score), np.nan)
+    answers[0::2] = pair_answers(score[0::2], score[1::2], rule)
+    return answers
 
 
-def _read_is_machine(truth: pa.Table) -> Mask:
+def _read_is_machine(truth: Frame) -> Mask:
     """One row of two flags for each pair."""
     remedy = "Write [true, false] or [false, true] for every pair."
-    pairs = truth["is_human"]
-    try:
-        flags = pc.list_flatten(pairs.cast(pa.list_(pa.bool_(), 2)))
-    except pa.ArrowException:
-        flags = None
-    if flags is None or flags.null_count or pairs.null_count:
+    cells = truth.categories["is_human"].filled("")
+    flags = [_spelled_out(name) for name in cells.names]
+    if not {*_FLAGS, *_ALIKE}.issuperset(flags):
         raise InputError("The truth's `is_human` isn't two booleans in every row.", remedy)
-    is_machine: Mask = ~flags.to_numpy().reshape(-1, 2)
-    if len(alike := np.flatnonzero(is_machine[:, 0] == is_machine[:, 1])):
-        pair = quoted(read_ids(truth, "truth")[alike[0]].as_py())
+    if (alike := np.array([each in _ALIKE for each in flags])[cells.codes]).any():
+        pair = quoted(truth.first_id(alike)) if "id" in truth.arrays else ""
         raise InputError(f"Both texts of pair {pair} have the same label.", remedy)
+    is_machine: Mask = np.array([_FLAGS[each] for each in flags])[cells.codes]
     return is_machine
 
 
-def _text_ids(ids: pa.ChunkedArray, parts: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.binary_join_element_wise(ids, parts, pa.scalar(" ", pa.large_string()))
-
-
-def _put(table: pa.Table, name: str, column: pa.ChunkedArray) -> pa.Table:
-    others = [other for other in table.column_names if other != name]
-    return table.select(others).append_column(name, column)
+def _spelled_out(cell: str) -> str:
+    """JSON's or Python's way to write two flags, or two bits."""
+    return cell.lower().strip("[]").replace(" ", "").replace("1", "true").replace("0", "false")

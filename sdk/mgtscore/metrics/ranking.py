@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mgtscore.metrics.columns import Floats
+from mgtscore.metrics.columns import BLOCK_ROWS, Floats, Mask
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -20,7 +20,25 @@ def humans_outranked(human: Floats, machine: Floats) -> Floats:
     The AUROC of any set of machine rows is their mean over the number of humans, so one search
     serves every slice. Sums of halves are exact, so row order can't change a digit.
     """
-    return (human.searchsorted(machine, "left") + human.searchsorted(machine, "right")) / 2
+    outranked = np.empty(len(machine))
+    for start in range(0, len(machine), BLOCK_ROWS):
+        block = machine[start : start + BLOCK_ROWS]
+        doubled = human.searchsorted(block, "left") + human.searchsorted(block, "right")
+        outranked[start : start + BLOCK_ROWS] = doubled / 2
+    return outranked
+
+
+def auroc(score: Floats, is_machine: Mask) -> float | None:
+    """Of ascending scores."""
+    human, machine = score[~is_machine], score[is_machine]
+    return ratio(humans_outranked(human, machine).sum(), len(human) * len(machine))
+
+
+def roc_counts(score: Floats, is_machine: Mask) -> tuple[Floats, Floats]:
+    """The false and the true positives at each distinct one of the ascending scores, last first."""
+    ends = np.append(np.flatnonzero(np.diff(score[::-1])), len(score) - 1)
+    true_positives = is_machine[::-1].cumsum(dtype=np.float64)[ends]
+    return ends + 1 - true_positives, true_positives
 
 
 class Threshold(NamedTuple):

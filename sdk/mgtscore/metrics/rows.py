@@ -1,87 +1,103 @@
-"""The labelled rows of a table, as plain arrays."""
+"""A frame whose rows are known to be human or machine, or are all unlabelled."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
-from mgtscore.errors import InputError
 from mgtscore.metrics.columns import (
     MACHINE,
     UNKNOWN,
     UNLABELLED,
     Categories,
     Floats,
-    Ints,
     Mask,
-    read_classes,
-    read_numbers,
+    classes_of,
 )
+from mgtscore.metrics.frames import Frame, read_frame
 from mgtscore.metrics.notes import counted
+from mgtscore.metrics.sources import Tabular
 
-LABEL_COLUMNS = ("label", "model")
-SLICE_COLUMNS = ("domain", "attack", "model")
-METRIC_COLUMNS = ("id", "part", "score", "verdict", "label", "is_human", *SLICE_COLUMNS)
-"""Every column that `evaluate` reads, from the scores or from the truth."""
+_BLANKS = {"attack": "none", "verdict": "", "part": "", "decoding": "", "repetition_penalty": ""}
+"""What a column calls an empty cell, if not UNKNOWN."""
 
 
 def is_labelled(column_names: Iterable[str]) -> bool:
     """Whether a table with these columns can be evaluated without a truth table."""
-    return any(name in LABEL_COLUMNS for name in column_names)
+    return any(name in ("label", "model") for name in column_names)
 
 
-@dataclass(frozen=True)
-class Rows:
-    score: Floats
-    """NaN where a row has none."""
-    is_machine: Mask
-    is_attacked: Mask
-    called_machine: Mask
-    domain: Categories
-    attack: Categories
-    generator: Categories
+class Rows(Frame):
+    @classmethod
+    def of(cls, frame: Frame, notes: list[str]) -> Self:
+        """Takes the frame over. Where some rows have a label, the others are noted and dropped."""
+        rows = cls(**vars(frame))
+        if "score" in rows.arrays:
+            classes = classes_of(rows.column("label"), rows.column("model").filled(UNKNOWN))
+            is_labelled = classes != UNLABELLED
+            if is_labelled.any():
+                rows.arrays["is_machine"] = classes == MACHINE
+        else:
+            is_labelled = ~rows.column("label").equals("")
+        if is_labelled.any() and (unlabelled := int(np.count_nonzero(~is_labelled))):
+            notes.append(f"No label for {counted(unlabelled, 'row')}: left out of every figure.")
+            rows.keep(is_labelled)
+        for name, column in rows.categories.items():
+            blank = "" if name in ("label", "prediction") else _BLANKS.get(name, UNKNOWN)
+            rows.categories[name] = column.filled(blank)
+        return rows
 
-    @cached_property
+    @property
+    def task(self) -> str:
+        if "score" not in self.arrays:
+            return "classes"
+        return "detection" if "is_machine" in self.arrays else "unlabelled"
+
+    @property
+    def score(self) -> Floats:
+        """NaN where a row has none."""
+        return self.arrays["score"]
+
+    @property
     def is_scored(self) -> Mask:
         return ~np.isnan(self.score)
 
-    def take(self, rows: Ints | Mask) -> "Rows":
-        return Rows(
-            self.score[rows],
-            self.is_machine[rows],
-            self.is_attacked[rows],
-            self.called_machine[rows],
-            self.domain.take(rows),
-            self.attack.take(rows),
-            self.generator.take(rows),
-        )
+    @property
+    def is_machine(self) -> Mask:
+        return self.arrays["is_machine"]
+
+    @property
+    def is_attacked(self) -> Mask:
+        return ~self.attack.equals("none")
+
+    @property
+    def domain(self) -> Categories:
+        return self.column("domain", "all")
+
+    @property
+    def attack(self) -> Categories:
+        return self.column("attack", "none")
+
+    @property
+    def generator(self) -> Categories:
+        return self.column("model", UNKNOWN)
+
+    def by(self, column: str) -> Categories:
+        """A column that the user has named."""
+        values = self.categories[column]
+        return Categories.of([name or UNKNOWN for name in values.names], values.codes)
+
+    def sort(self) -> None:
+        """By score, with NaN last. Every subset and every resample is then in order too."""
+        if "score" in self.arrays:
+            self.keep(np.argsort(self.score))
+
+    def scored(self) -> Self:
+        """Of sorted rows, without a copy."""
+        return self.take(slice(0, int(np.count_nonzero(self.is_scored))))
 
 
-def read_rows(table: pa.Table, notes: list[str]) -> Rows:
-    """Read a table that has scores and labels; rows without a label are noted and left out."""
-    generator = Categories.read(table, "model", blank=UNKNOWN)
-    classes = read_classes(table, generator)
-    labelled = classes != UNLABELLED
-    if not labelled.any():
-        raise InputError(
-            "No row has a label." if table.num_rows else "There are no rows to evaluate.",
-            "Metrics need a `label` column or RAID's `model` column, beside the scores or in "
-            "a file given with --truth.",
-        )
-    attack = Categories.read(table, "attack", blank="none")
-    has_domains = "domain" in table.column_names
-    rows = Rows(
-        score=read_numbers(table, "score"),
-        is_machine=classes == MACHINE,
-        is_attacked=~attack.equals("none"),
-        called_machine=Categories.read(table, "verdict").equals("machine"),
-        domain=Categories.read(table, "domain", blank=UNKNOWN if has_domains else "all"),
-        attack=attack,
-        generator=generator,
-    )
-    if unlabelled := int(np.count_nonzero(~labelled)):
-        notes.append(f"No label for {counted(unlabelled, 'row')}: left out of every figure.")
-        return rows.take(labelled)
-    return rows
+def read_rows(scores: Tabular, notes: list[str], encoding: str = "utf-8") -> Rows:
+    """Scores with the labels beside them, in their order."""
+    names = "label", "model", "attack", "verdict"
+    return Rows.of(read_frame(scores, ["score"], names, encoding=encoding), notes)

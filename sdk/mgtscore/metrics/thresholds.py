@@ -49,6 +49,15 @@ class Thresholds:
             )
         }
 
+    def flags(self, rows: Rows) -> list[Mask]:
+        """For each rate, the rows that their own domain's threshold flags."""
+        return [rows.score >= of_domain[rows.domain.codes] for of_domain in self.score.T]
+
+    def covers(self, rows: Rows) -> Mask:
+        """The rows whose domain has thresholds."""
+        covered: Mask = (self.humans > 0)[rows.domain.codes]
+        return covered
+
     def by_rate(self, flagged: Ints, rows: int) -> dict[str, float | None]:
         """Counts of flagged rows, one for each rate, as shares keyed like RAID's: "0.05"."""
         return {
@@ -56,16 +65,15 @@ class Thresholds:
         }
 
 
-def fit_thresholds(
-    rows: Rows, rows_of_domain: list[Ints], rates: Sequence[float], notes: list[str]
-) -> Thresholds:
+def fit_thresholds(rows: Rows, rates: Sequence[float], notes: list[str]) -> Thresholds:
     """Fit on scored rows in ascending order of score, and note what limits each threshold."""
-    shape = len(rows_of_domain), len(rates)
+    shape = len(rows.domain.names), len(rates)
     is_clean_human = ~rows.is_machine & ~rows.is_attacked
     score = np.full(shape, np.nan)
     false_positives, budget = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
-    for domain, members in enumerate(rows_of_domain):
-        if len(human := rows.score[members[is_clean_human[members]]]):
+    clean = rows.score[is_clean_human]
+    for domain, members in enumerate(rows.domain.take(is_clean_human).members()):
+        if len(human := clean[members]):
             for column, rate in enumerate(rates):
                 cell = domain, column
                 score[cell], false_positives[cell], budget[cell] = best_threshold(human, rate)

@@ -1,0 +1,146 @@
+"""A table of any length, read batch by batch into a few bytes for each row."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike, NDArray
+
+from mgtscore.corpus.cells import as_strings
+from mgtscore.metrics.columns import Categories, Ints, Mask, read_numbers, read_text
+from mgtscore.metrics.keys import BLANK, Keys, read_keys
+from mgtscore.metrics.notes import counted, quoted
+from mgtscore.metrics.sentences import SENTENCE_COLUMNS, sentence_rows
+from mgtscore.metrics.sources import Tabular, batches_of
+
+
+@dataclass
+class Frame:
+    size: int
+    arrays: dict[str, NDArray[Any]]
+    """Numbers, with NaN for an empty cell, and the keys of `id` and `group`."""
+    categories: dict[str, Categories]
+    id_batches: Callable[[], Iterable[pa.RecordBatch]]
+    """Reads the ids again, as only a message needs them spelled out."""
+    group_column: str | None = None
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.arrays or column in self.categories
+
+    def column(self, name: str, absent: str = "") -> Categories:
+        return self.categories.get(name) or Categories.constant(absent, self.size)
+
+    def take(self, rows: Ints | Mask | slice) -> Self:
+        taken = replace(self, arrays=dict(self.arrays), categories=dict(self.categories))
+        taken.keep(rows)
+        return taken
+
+    def keep(self, rows: Ints | Mask | slice) -> None:
+        """`take` in place, which holds only one column twice."""
+        self.size = len(np.empty((self.size, 0))[rows])
+        for name in self.arrays:
+            self.arrays[name] = self.arrays[name][rows]
+        for name in self.categories:
+            self.categories[name] = self.categories[name].take(rows)
+
+    def first_id(self, rows: Mask) -> str:
+        """The lowest id among these rows."""
+        wanted, lowest = np.unique(self.arrays["id"][rows]), []
+        for table in (pa.table(b) for b in self.id_batches() if "id" in b.schema.names):
+            keys = read_keys(table, "id")
+            is_wanted = wanted.take(wanted.searchsorted(keys), mode="clip") == keys
+            lowest.append(pc.min(read_text(table, "id").filter(is_wanted)).as_py())
+        return min(filter(None, lowest), default="")
+
+    def describe(self, rows: Mask) -> str:
+        count = counted(int(np.count_nonzero(rows)), "row")
+        return f"{count} (such as {quoted(self.first_id(rows))})"
+
+
+class _Growing:
+    """An array that grows in place, where joining its pieces would hold it twice."""
+
+    def __init__(self, dtype: DTypeLike, blank: float) -> None:
+        self._dtype, self._blank, self._bytes = np.dtype(dtype), blank, bytearray()
+
+    def put(self, start: int, values: NDArray[Any]) -> None:
+        """Rows that were skipped are blank: JSON records may differ in their keys."""
+        if values.dtype.itemsize > self._dtype.itemsize:
+            self._bytes = bytearray(
+                np.frombuffer(self._bytes, self._dtype).astype(values.dtype).data
+            )
+            self._dtype = values.dtype
+        skipped = start - len(self._bytes) // self._dtype.itemsize
+        self._bytes += np.full(skipped, self._blank, self._dtype).data
+        self._bytes += np.ascontiguousarray(values, self._dtype).data
+
+    def finish(self, size: int) -> NDArray[Any]:
+        self.put(size, np.empty(0, self._dtype))
+        return np.frombuffer(self._bytes, self._dtype)
+
+
+class _Coder:
+    def __init__(self) -> None:
+        self._code_of = {"": 0}
+        self._codes = _Growing(np.uint8, 0)
+
+    def put(self, start: int, texts: pa.ChunkedArray) -> None:
+        encoded = texts.combine_chunks().dictionary_encode()
+        names = map(str.strip, encoded.dictionary.to_pylist())
+        recode = [self._code_of.setdefault(name, len(self._code_of)) for name in names]
+        narrow = np.array(recode, np.min_scalar_type(len(self._code_of)))
+        self._codes.put(start, narrow[encoded.indices.to_numpy()])
+
+    def finish(self, size: int) -> Categories:
+        """The empty name is always there, and first."""
+        return Categories.of(list(self._code_of), self._codes.finish(size))
+
+
+def read_frame(
+    source: Tabular,
+    numbers: Collection[str] = (),
+    names: Collection[str] = (),
+    groups: Sequence[str] = (),
+    encoding: str = "utf-8",
+) -> Frame:
+    """Its ids, and those of the columns that exist. A row's `group` is its first of `groups`."""
+    arrays: dict[str, _Growing] = {}
+    coders: dict[str, _Coder] = {}
+    seen: set[str] = set()
+    size = 0
+    wanted = {"id", *numbers, *names, *groups, *SENTENCE_COLUMNS}
+    for batch in map(sentence_rows, batches_of(source, wanted, encoding)):
+        table, present = pa.table(batch), batch.schema.names
+        seen.update(present)
+        for name, values in _arrays(table, numbers, groups).items():
+            blank = BLANK if values.dtype == np.uint64 else np.nan
+            arrays.setdefault(name, _Growing(values.dtype, blank)).put(size, values)
+        for name in set(names).intersection(present):
+            # PAN's truth holds two flags in a cell.
+            cells = pa.table({name: as_strings(batch[name])}) if name == "is_human" else table
+            coders.setdefault(name, _Coder()).put(size, read_text(cells, name))
+        size += batch.num_rows
+    return Frame(
+        size,
+        {name: arrays[name].finish(size) for name in sorted(arrays)},
+        {name: coders.pop(name).finish(size) for name in sorted(coders)},
+        lambda: batches_of(source, ["id"], encoding),
+        next((name for name in groups if name in seen), None),
+    )
+
+
+def _arrays(
+    table: pa.Table, numbers: Collection[str], groups: Sequence[str]
+) -> dict[str, NDArray[Any]]:
+    present = table.column_names
+    arrays: dict[str, NDArray[Any]] = {n: read_numbers(table, n) for n in numbers if n in present}
+    if "id" in present:
+        arrays["id"] = read_keys(table, "id")
+    for name in (name for name in groups if name in present):
+        keys: Keys = arrays.setdefault("group", np.zeros(len(table), np.uint64))
+        if (is_blank := keys == BLANK).any():
+            keys[is_blank] = read_keys(table, name)[is_blank]
+    return arrays

@@ -1,0 +1,67 @@
+"""Whatever holds scores or labels, as batches that can be read more than once."""
+
+import json
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from mgtscore.corpus.layout import find_column, normalised
+from mgtscore.corpus.listing import resolve
+from mgtscore.corpus.locations import Source
+from mgtscore.corpus.stream import check_encoding
+from mgtscore.corpus.tables import TableReader
+from mgtscore.errors import InputError, first_line
+from mgtscore.metrics.columns import BLOCK_ROWS
+
+Tabular: TypeAlias = Source | pa.Table | Callable[[], Iterable[pa.RecordBatch]] | Any
+"""A file or folder, a function that gives batches, or what `pyarrow.table` takes."""
+
+
+def batches_of(
+    source: Tabular,
+    columns: Collection[str],
+    encoding: str = "utf-8",
+    reader: type[TableReader] = TableReader,
+) -> Iterator[pa.RecordBatch]:
+    """Those of the columns that exist, under lower-case names."""
+    if isinstance(source, str | os.PathLike):
+        check_encoding(encoding)
+        files = [file for file in resolve([source])[0] if file.format.has_columns]
+        if not files:
+            raise InputError(
+                f"{os.fspath(source)} has no columns.", "Give CSV, JSON Lines or Parquet."
+            )
+        for file in files:
+            yield from reader(file, columns).read(encoding)
+        return
+    for batch in source() if callable(source) else _table_batches(source):
+        found = (find_column(name, batch.schema.names, "The table") for name in set(columns))
+        names = [name for name in found if name]
+        renamed = batch.select(names).rename_columns(list(map(normalised, names)))
+        yield renamed.replace_schema_metadata(batch.schema.metadata)
+
+
+def paths_among(*sources: Tabular) -> list[Source]:
+    return [source for source in sources if isinstance(source, str | os.PathLike)]
+
+
+def model_record(scores: Tabular, encoding: str = "utf-8") -> dict[str, Any]:
+    """What a Parquet result says of the model that made it. Empty for any other scores."""
+    first = next(batches_of(scores, ["score"], encoding), None)
+    with suppress(AttributeError, KeyError, TypeError, ValueError):
+        return dict(json.loads(first.schema.metadata[b"mgtscore"])["model"])  # type: ignore[union-attr]
+    return {}
+
+
+def _table_batches(source: Any) -> list[pa.RecordBatch]:
+    try:
+        table = pa.Table.from_pylist(source) if isinstance(source, list) else pa.table(source)
+    except (pa.ArrowException, AttributeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"This {type(source).__name__} is no table: {first_line(error)}.",
+            "Give a path, an Arrow table, a data frame, a dict of columns or a list of rows.",
+        ) from None
+    return table.to_batches(BLOCK_ROWS) or [pa.RecordBatch.from_pylist([], table.schema)]

@@ -1,0 +1,36 @@
+"""Figures and users' words as text, alike in the terminal and on the page."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mgtscore.metrics.resampling import Path
+
+Figures = Mapping[str, Any]
+
+
+def printable(text: str) -> str:
+    """With control, bidirectional and invisible characters spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def number(figure: float | None, spec: str) -> str:
+    return "-" if figure is None else format(figure, spec)
+
+
+def rate_name(rate: str) -> str:
+    return f"{float(rate) * 100:g}%"
+
+
+def at(result: Any, path: Path) -> Any:
+    for key in path:
+        result = result and result.get(key)
+    return result
+
+
+def figure(result: Figures, spec: str, *path: str) -> str:
+    """The figure at that path, and on a second line its interval, if it has one."""
+    text = number(at(result, path), spec)
+    if interval := at(result, ("intervals", "figures", *path)):
+        low, high = (format(end, spec) for end in interval)
+        return f"{text}\n[{low.removesuffix('%')}, {high}]"
+    return text
