@@ -11,7 +11,9 @@ from mgtscore.errors import InputError, MgtscoreError, ModelError
 from mgtscore_cli.attack import attack
 from mgtscore_cli.calibrate import calibrate
 from mgtscore_cli.evaluate import evaluate
+from mgtscore_cli.export import export
 from mgtscore_cli.jobs import jobs
+from mgtscore_cli.pan import pan
 from mgtscore_cli.score import score
 from mgtscore_cli.serve import serve
 from mgtscore_cli.stopping import StopSignals
@@ -43,7 +45,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[attack, calibrate, evaluate, jobs, score, serve, train],
+    commands=[attack, calibrate, evaluate, export, jobs, pan, score, serve, train],
     context_settings={"max_content_width": 100},
 )
 @click.version_option(__version__)
