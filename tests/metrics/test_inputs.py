@@ -1,10 +1,16 @@
 """What `evaluate` accepts, what it notes, and what it refuses."""
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mgtscore.errors import InputError
 from mgtscore.metrics import PAN_KEYS, evaluate, is_labelled
+from mgtscore.metrics.keys import BLANK, hashed
 
 
 def table(**columns):
@@ -147,3 +153,63 @@ def test_bad_input_names_its_cause(scores, truth, cause):
     with pytest.raises(InputError, match=cause) as raised:
         evaluate(scores, truth)
     assert raised.value.remedy
+
+
+def test_coverage_tells_missing_from_failed_and_undecided():
+    scores = table(
+        id=list("abcdz"),
+        score=[0.1, None, None, 0.9, 0.5],
+        verdict=["human", None, "undecided", "undecided", "human"],
+    )
+    result = evaluate(scores, table(id=list("abcdef"), label=[None, 0, 1, 1, 0, 1]))
+    counts = {"missing": 2, "failed": 1, "undecided": 2, "unmatched": 1, "unlabelled": 1}
+    assert result["coverage"] == {"rows": 6, **counts}
+
+
+def test_without_labels_there_are_flag_rates():
+    scores = table(
+        score=[0.9, 0.7, 0.8, None],
+        verdict=["machine", "human", "undecided", None],
+        host=["a", "a", None, None],
+    )
+    result = evaluate(scores, by="host")
+    assert (result["task"], result["flags"]["flag_rate"]) == ("unlabelled", 1 / 3)
+    rates = {name: own["flag_rate"] for name, own in result["by"]["host"].items()}
+    assert rates == {"a": 0.5, "unknown": 0}
+    assert evaluate(scores, threshold=0.6)["flags"]["flagged"] == 2
+
+
+def test_every_kind_of_source_gives_one_result(tmp_path):
+    hosts = [f"host {n % 300}" if n % 7 else None for n in range(900)]  # Past one byte's codes.
+    rows = table(ID=range(900), Score=np.linspace(0, 1, 900), label=[0, 1, 1] * 300, host=hosts)
+    pq.write_table(rows, tmp_path / "groups.parquet", row_group_size=100)
+    pq.write_table(rows.append_column("part", [[None] * 900]), tmp_path / "nulls.parquet")
+    frame = pd.DataFrame(rows.to_pydict()).astype({"host": "category"})
+    frame.to_parquet(tmp_path / "categories.parquet")
+    frame.to_csv(tmp_path / "german.csv", sep=";", decimal=",")
+    expected = evaluate(rows, by="host")
+    assert len(expected["by"]["host"]) == 301
+    for source in frame, rows.to_pydict(), rows.to_pylist(), *tmp_path.iterdir():
+        assert evaluate(source, by="host") == expected
+
+
+def test_a_column_may_start_late_and_end_early():
+    plain, named = {"score": [0.1], "label": [0]}, {"score": [0.9], "label": [1], "domain": ["a"]}
+    result = evaluate(lambda: map(pa.record_batch, [plain, named, {"label": [1]}]))
+    assert {name: own["machine"] for name, own in result["by_domain"].items()} == {
+        "a": 1,
+        "unknown": 0,
+    }
+    assert result["coverage"]["failed"] == 1
+
+
+def test_a_comma_that_may_separate_thousands_is_not_guessed_at():
+    with pytest.raises(InputError, match="1,234"):
+        evaluate(table(score=["0,5", "1,234"], label=[0, 1]))
+
+
+@given(st.lists(st.text("ab\0é", max_size=20), min_size=2))
+def test_ids_have_one_key_each_whatever_their_neighbours(ids):
+    keys = hashed(pa.array(ids, pa.large_string())[1:]).tolist()
+    assert keys == [hashed(pa.array([each], pa.large_string()))[0] for each in ids[1:]]
+    assert len({*keys} - {BLANK}) == len({*ids[1:]} - {""})

@@ -1,8 +1,9 @@
+import numpy as np
 import pyarrow as pa
 import pytest
 
 from mgtscore.errors import InputError
-from mgtscore.metrics import PAN_KEYS, evaluate
+from mgtscore.metrics import PAN_KEYS, evaluate, pair_answers
 
 FIRST_HUMAN, SECOND_HUMAN = [True, False], [False, True]
 
@@ -61,3 +62,44 @@ def test_a_pair_needs_one_text_of_each_kind():
 def test_one_score_for_a_pair_is_not_guessed_at():
     with pytest.raises(InputError, match="no `part` column"):
         evaluate(pa.table({"id": ["a"], "score": [0.9]}), truth(a=FIRST_HUMAN))
+
+
+@pytest.mark.parametrize(
+    ("rule", "answers"),
+    [
+        ("odds", [36 / 37, 0.2, 0.5, 0.5]),
+        ("comparative", [0.9, 0.1, 0.5, 0.5]),
+        ("deberta", [0.8, 0.2, 0.3, 0.5]),
+    ],
+)
+def test_each_rule(rule, answers):
+    first, second = [0.9, 0.2, 0.7, np.nan], [0.2, 0.5, 0.7, 0.1]
+    assert pair_answers(first, second, rule) == pytest.approx(answers)
+
+
+def test_the_default_rule_tells_saturated_scores_apart():
+    first, second = [1, 1 - 1e-12, 1e-300, 1], [1 - 1e-15, 1 - 1e-9, 0, 0]
+    assert (pair_answers(first, second) > 0.9).all()
+    assert pair_answers(second, first) == pytest.approx(1 - pair_answers(first, second))
+    assert pair_answers([0, 1], [0, 1]).tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("prior_logit", [0, 3])
+def test_the_default_rule_is_calibrated_whatever_the_detectors_prior(prior_logit):
+    random = np.random.default_rng(0)
+    first_is_machine = random.random(100_000) < 0.5
+    # Between unit normals at -0.5 and 0.5, the value itself is the log likelihood ratio.
+    evidence = random.normal([first_is_machine - 0.5, 0.5 - first_is_machine])
+    answers = pair_answers(*(1 / (1 + np.exp(-evidence - prior_logit))))
+    for tenth in range(10):
+        own = (answers * 10).astype(int) == tenth
+        assert first_is_machine[own].mean() == pytest.approx(answers[own].mean(), abs=0.02)
+
+
+def test_variants_in_one_truth_get_their_own_figures():
+    labels = truth(a=SECOND_HUMAN, b=FIRST_HUMAN, c=SECOND_HUMAN, d=FIRST_HUMAN)
+    labels = labels.append_column("variant", [["easy", "easy", "hard", "hard"]])
+    scores = scored_pairs(a=[1, 0], b=[0, 1], c=[0, 1], d=[1, 0])
+    result = evaluate(scores, labels, by="variant")
+    assert [own["mean"] for own in result["by"]["variant"].values()] == [1, 0]
+    assert list(result["spread"]["variant"].values()) == [0, 0.25, 0.5, 0.75, 1]

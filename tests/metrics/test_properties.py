@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score, roc_curve
 
 from mgtscore.corpus.cells import as_json
-from mgtscore.metrics import evaluate
+from mgtscore.errors import InputError
+from mgtscore.metrics import evaluate, official
 from mgtscore.metrics.ranking import best_threshold
 
 
@@ -75,7 +76,7 @@ def test_pan_metrics_follow_their_definitions(rows):
 
 @given(corpora())
 def test_every_slice_follows_raids_method(rows):
-    result = evaluate(pa.Table.from_pylist(rows))
+    result = evaluate(rows, by="attack")
     scored = [row for row in rows if row["score"] is not None]
     humans = having(scored, model="human")
     machines = [row for row in scored if row["model"] != "human"]
@@ -110,6 +111,13 @@ def test_every_slice_follows_raids_method(rows):
         check(result["by_generator"][name], having(machines, model=name), humans)
     for rate, achieved in result["fpr"].items():
         assert achieved == share(flags(having(humans, attack="none"), rate))
+        attacked = having(humans, attack="homoglyph")
+        assert result["attacked_fpr"][rate] == share(flags(attacked, rate))
+    for name, own in result["by"]["attack"].items():
+        check(own, having(machines, attack=name), own_humans := having(humans, attack=name))
+        assert own["fpr"] == {rate: share(flags(own_humans, rate)) for rate in ("0.05", "0.01")}
+        alone = evaluate(having(rows, attack=name))
+        assert (own["brier"], own["mean"]) == (alone["brier"], alone["mean"])
 
 
 tied_scores = st.lists(st.integers(-20, 20).map(float), min_size=1, max_size=120)
@@ -151,3 +159,30 @@ def test_batches_give_the_whole_tables_figures(rows, batch_rows, distinct_ids, h
 def test_kept_labels_of_mixed_types_are_still_labels():
     batch = pa.record_batch({"id": ["a", "b"], "score": [0.1, 0.9], "label": as_json(["human", 1])})
     assert evaluate(lambda: [batch])["roc-auc"] == 1
+
+
+@settings(max_examples=30)
+@given(corpora(), st.randoms(use_true_random=True))
+def test_every_official_slice_follows_its_definition_in_any_order(rows, random):
+    # Sums of these are exact, so that the search starts from one mean in any order.
+    rows = [row | {"score": round(row["score"] * 256) / 256} for row in rows if row["score"]]
+    try:
+        result = official(rows)
+    except InputError:
+        clean = {row["domain"] for row in having(rows, model="human", attack="none")}
+        assert not rows or clean != {row["domain"] for row in rows}
+        return
+    for entry in result["scores"]:
+        cells = {key: entry[key] for key in ("domain", "attack", "model") if entry[key] != "all"}
+        machines = [row for row in having(rows, **cells) if row["model"] != "human"]
+        humans = [r for r in having(rows, model="human") if entry["domain"] in (r["domain"], "all")]
+        wins = np.sign(np.subtract.outer(scores_of(machines), scores_of(humans)))
+        assert entry["auroc"] == pytest.approx((wins.mean() + 1) / 2)
+        for rate, limits in result["thresholds"].items():
+            tp = sum(row["score"] >= limits[row["domain"]] for row in machines)
+            hits = {"tp": tp, "fn": len(machines) - tp, "accuracy": tp / len(machines)}
+            is_over = max(result["fpr"][rate].values()) - float(rate) > 0.0005
+            assert entry["accuracy"][rate] == hits or (is_over and not entry["accuracy"][rate])
+    shuffled = official(random.sample(rows, len(rows)))
+    assert sorted(map(str, shuffled["scores"])) == sorted(map(str, result["scores"]))
+    assert shuffled["thresholds"] == result["thresholds"]

@@ -111,12 +111,12 @@ def _false_positives(slicer: Slicer) -> Figures:
     by_attack = zip(
         rows.attack.names,
         rows.attack.count(is_attacked_human).tolist(),
-        slicer.flagged(rows.attack, is_attacked_human),
+        slicer.fprs(rows.attack, is_attacked_human),
         strict=True,
     )
     return {
         "fpr": slicer.thresholds.achieved_fpr(),
-        "attacked_fpr": slicer.flagged(slicer.everything, is_attacked_human)[0],
+        "attacked_fpr": slicer.fprs(slicer.everything, is_attacked_human)[0],
         "fpr_by_attack": {name: {"human": n, "fpr": fpr} for name, n, fpr in by_attack if n},
         "thresholds": slicer.thresholds.by_domain(),
     }
@@ -138,7 +138,7 @@ def _by_value(rows: Rows, slicer: Slicer, column: str, has_pan: bool) -> dict[st
     columns = zip(
         slicer.within(by).items(),
         by.count(is_human).tolist(),
-        slicer.flagged(by, is_human),
+        slicer.fprs(by, is_human),
         _called_machine(scored, by),
         rows.by(column).take(cases).members(),
         strict=True,

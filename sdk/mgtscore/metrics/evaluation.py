@@ -12,6 +12,7 @@ from mgtscore.metrics.flags import measure_flags
 from mgtscore.metrics.loading import Extras, Loaded, load
 from mgtscore.metrics.options import Options
 from mgtscore.metrics.pan import PAN_KEYS, spread
+from mgtscore.metrics.raid import pin_false_positives
 from mgtscore.metrics.resampling import intervals, number_groups
 from mgtscore.metrics.rows import Rows
 from mgtscore.metrics.sources import Tabular
@@ -45,6 +46,8 @@ def evaluate_loaded(loaded: Loaded, options: Options) -> tuple[dict[str, Any], R
     resampling = None
     if options.intervals:
         resampling = number_groups(rows, options, notes)
+        if rows.task == "detection":
+            pin_false_positives(rows, options.fpr)
         resampling["figures"] = intervals(rows, lambda r: measure(r, options, []), result, options)
     if result.get("pan") and loaded.pair_rule:
         result["pan"]["rule"] = loaded.pair_rule

@@ -87,12 +87,18 @@ class _Coder:
         self._code_of = {"": 0}
         self._codes = _Growing(np.uint8, 0)
 
-    def put(self, start: int, texts: pa.ChunkedArray) -> None:
-        encoded = texts.combine_chunks().dictionary_encode()
-        names = map(str.strip, encoded.dictionary.to_pylist())
-        recode = [self._code_of.setdefault(name, len(self._code_of)) for name in names]
+    def put(self, start: int, cells: pa.Array, column: str) -> None:
+        # A dictionary may be a whole file's, and far longer than the batch.
+        if not pa.types.is_dictionary(cells.type) or len(cells.dictionary) > len(cells):
+            # PAN's truth holds two flags in a cell.
+            cells = as_strings(cells) if column == "is_human" else cells
+            cells = (
+                read_text(pa.table({column: cells}), column).combine_chunks().dictionary_encode()
+            )
+        names = [(name or "").strip() for name in as_strings(cells.dictionary).to_pylist()]
+        recode = [self._code_of.setdefault(name, len(self._code_of)) for name in [*names, ""]]
         narrow = np.array(recode, np.min_scalar_type(len(self._code_of)))
-        self._codes.put(start, narrow[encoded.indices.to_numpy()])
+        self._codes.put(start, narrow.take(cells.indices.cast(pa.int64()).fill_null(-1).to_numpy()))
 
     def finish(self, size: int) -> Categories:
         """The empty name is always there, and first."""
@@ -112,22 +118,20 @@ def read_frame(
     seen: set[str] = set()
     size = 0
     wanted = {"id", *numbers, *names, *groups, *SENTENCE_COLUMNS}
-    for batch in map(sentence_rows, batches_of(source, wanted, encoding)):
+    for batch in map(sentence_rows, batches_of(source, wanted, encoding, coded=names)):
         table, present = pa.table(batch), batch.schema.names
         seen.update(present)
         for name, values in _arrays(table, numbers, groups).items():
             blank = BLANK if values.dtype == np.uint64 else np.nan
             arrays.setdefault(name, _Growing(values.dtype, blank)).put(size, values)
         for name in set(names).intersection(present):
-            # PAN's truth holds two flags in a cell.
-            cells = pa.table({name: as_strings(batch[name])}) if name == "is_human" else table
-            coders.setdefault(name, _Coder()).put(size, read_text(cells, name))
+            coders.setdefault(name, _Coder()).put(size, batch[name], name)
         size += batch.num_rows
     return Frame(
         size,
         {name: arrays[name].finish(size) for name in sorted(arrays)},
         {name: coders.pop(name).finish(size) for name in sorted(coders)},
-        lambda: batches_of(source, ["id"], encoding),
+        lambda: batches_of(source, ["id"], encoding, coded=()),
         next((name for name in groups if name in seen), None),
     )
 

@@ -20,20 +20,32 @@ class Slice(TypedDict):
     tpr: Rates
 
 
+def pin_false_positives(rows: Rows, rates: Sequence[float]) -> None:
+    """Have resamples keep these rows' thresholds for their FPRs, though not for their TPRs.
+
+    Fitted anew, a threshold would hold the FPR under the rate, and make it look certain.
+    """
+    rows.arrays["flags"] = np.column_stack(fit_thresholds(rows.scored(), rates, []).flags(rows))
+
+
 class Slicer:
     """Judges each of the sorted rows once, so that a slice's figures are only sums."""
 
     def __init__(self, rows: Rows, rates: Sequence[float], notes: list[str]) -> None:
         self.rows = rows = rows.scored()
         self.thresholds = fit_thresholds(rows, rates, notes)
-        self.flags = self.thresholds.flags(rows)
+        self._flags = self.thresholds.flags(rows)
         self._is_covered = self.thresholds.covers(rows)
         self.everything = Categories.constant("all", rows.size)
 
-    def flagged(self, by: Categories, chosen: Mask) -> list[Rates]:
-        """For each name, the share of its chosen rows that is flagged: a TPR, or an FPR."""
+    def fprs(self, by: Categories, humans: Mask) -> list[Rates]:
+        """For each name, the share of these rows that is flagged."""
+        pinned = self.rows.arrays.get("flags")
+        return self._shares(by, humans, self._flags if pinned is None else list(pinned.T))
+
+    def _shares(self, by: Categories, chosen: Mask, flags: list[Mask]) -> list[Rates]:
         judged = by.count(chosen & self._is_covered)
-        flagged = np.column_stack([by.count(chosen & flags) for flags in self.flags])
+        flagged = np.column_stack([by.count(chosen & each) for each in flags])
         return [self.thresholds.by_rate(*counts) for counts in zip(flagged, judged, strict=True)]
 
     def within(self, by: Categories) -> dict[str, Slice]:
@@ -53,7 +65,8 @@ class Slicer:
         return slices
 
     def _slices(self, by: Categories, aurocs: list[float | None]) -> dict[str, Slice]:
-        machine, tprs = by.count(self.rows.is_machine), self.flagged(by, self.rows.is_machine)
+        machine = by.count(self.rows.is_machine)
+        tprs = self._shares(by, self.rows.is_machine, self._flags)
         return {
             name: Slice(machine=int(machine[i]), auroc=aurocs[i], tpr=tprs[i])
             for i, name in enumerate(by.names)

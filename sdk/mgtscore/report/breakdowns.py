@@ -44,20 +44,22 @@ def heat_maps(rows: Rows, rate: float, threshold: float | None) -> Iterator[Heat
             rows.is_machine & thresholds.covers(rows),
             thresholds.flags(rows),
         )
-        measure = f"TPR at {rate_name(str(rate))} FPR"
+        measure, colours = f"TPR at {rate_name(str(rate))} FPR", "RdYlBu"
     else:
         is_counted, is_flagged = rows.is_scored, flagged(rows, threshold)[0]
-        measure = "Flag rate"
+        measure, colours = "Flag rate", "RdYlBu_r"
     for column, kind in ("domain", "domain"), ("model", "generator"):
         if column in rows and is_counted.any():
             by, attack = rows.column(column), rows.attack
             title = f"{measure}: {kind} by attack"
             yield _heat_map(
-                title, by.take(is_counted), attack.take(is_counted), is_flagged[is_counted]
+                title, by.take(is_counted), attack.take(is_counted), is_flagged[is_counted], colours
             )
 
 
-def _heat_map(title: str, down: Categories, across: Categories, is_flagged: Mask) -> HeatMap:
+def _heat_map(
+    title: str, down: Categories, across: Categories, is_flagged: Mask, colours: str
+) -> HeatMap:
     (row_names, row), (column_names, column) = _top(down, MOST_NAMES), _top(across, _MOST_ATTACKS)
     shape = len(row_names) + 1, len(column_names) + 1
     cells = row * shape[1] + column
@@ -66,7 +68,7 @@ def _heat_map(title: str, down: Categories, across: Categories, is_flagged: Mask
         for own in (cells, cells[is_flagged])
     )
     table = [
-        (name, [_cell(hits[i, j], counts[i, j]) for j in range(len(column_names))])
+        (name, [_cell(hits[i, j], counts[i, j], colours) for j in range(len(column_names))])
         for i, name in enumerate(row_names)
     ]
     left_out = int(counts.sum() - counts[:-1, :-1].sum())
@@ -84,10 +86,11 @@ def _top(by: Categories, most: int) -> tuple[list[str], Ints]:
     return [printable(by.names[code]) for code in frequent], place[by.codes]
 
 
-def _cell(hits: int, rows: int) -> Cell | None:
+def _cell(hits: int, rows: int, colours: str) -> Cell | None:
+    """Without the darkest ends of the colours, on which the figure would be hard to read."""
     if not rows:
         return None
-    return Cell(hits / rows, int(rows), to_hex(colormaps["Blues"](0.03 + 0.87 * hits / rows)))
+    return Cell(hits / rows, int(rows), to_hex(colormaps[colours](0.17 + 0.66 * hits / rows)))
 
 
 def tampering(rows: Rows) -> Table | None:

@@ -55,6 +55,7 @@ def write_report(
         plots=list(plots(rows)),
         heat_maps=list(heat_maps(rows, rate, chosen.threshold)),
         tampering=tampering(rows),
+        has_attacks="attack" in rows,
         tables=list(TABLES[result["task"]](result)),
         worst=worst(rows, rate, chosen.threshold, corpus) if corpus else [],
         version=__version__,

@@ -29,6 +29,7 @@ _STYLE = {
     "axes.axisbelow": True,
     "grid.color": "#e6e9ed",
     "legend.frameon": False,
+    "legend.columnspacing": 1,
 }
 _CURVE_POINTS = 300
 _HISTOGRAM_BINS = 40
@@ -64,6 +65,10 @@ def _plot(title: str, draw: Callable[[Axes, Rows], str], rows: Rows) -> Plot:
     return Plot(title, caption, uri)
 
 
+def _legend(axes: Axes) -> None:
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0, fontsize=9)
+
+
 def roc_curve(human: Floats, machine: Floats) -> tuple[Floats, Floats]:
     """The best TPR within each of some FPRs, evenly spaced on a logarithmic axis."""
     budgets = np.unique(np.geomspace(1, len(human), _CURVE_POINTS).round())
@@ -78,10 +83,11 @@ def _roc(axes: Axes, rows: Rows) -> str:
     lowest = 0.01
     is_clean_human = ~rows.is_machine & ~is_attacked
     human = rows.score[is_clean_human if is_clean_human.any() else ~rows.is_machine]
-    for (name, chosen), colour in zip(curves.items(), (_NEUTRAL, _MACHINE), strict=False):
+    styles = {"color": _NEUTRAL}, {"color": _MACHINE, "linestyle": "--"}
+    for (name, chosen), style in zip(curves.items(), styles, strict=False):
         if len(machine := rows.score[chosen & rows.is_machine]):
             fpr, tpr = roc_curve(human, machine)
-            axes.step(fpr, tpr, where="post", color=colour, label=name)
+            axes.step(fpr, tpr, where="post", label=name, **style)
             lowest = min(lowest, fpr[0])
     chance = np.geomspace(lowest, 1)
     axes.plot(chance, chance, ":", color=_FAINT, label="chance")
@@ -89,7 +95,7 @@ def _roc(axes: Axes, rows: Rows) -> str:
     axes.set(xlabel="False-positive rate", ylabel="True-positive rate")
     axes.xaxis.set_major_formatter(FuncFormatter(lambda rate, _: percent(rate)))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="best")
+    _legend(axes)
     kind = "unattacked human" if is_clean_human.any() and is_attacked.any() else "human"
     return f"Machine rows against {len(human):,} {kind} rows, with one threshold for all domains."
 
@@ -110,7 +116,7 @@ def _histogram(axes: Axes, rows: Rows) -> str:
     axes.set(yscale="log", xlim=edges[[0, -1]], xlabel="Score", ylabel="Share of rows")
     axes.yaxis.set_major_formatter(FuncFormatter(lambda share, _: percent(share)))
     axes.yaxis.set_minor_formatter(FuncFormatter(lambda *_: ""))
-    axes.legend(loc="best")
+    _legend(axes)
     return "The axis is logarithmic, to show the thin tails in which people get accused."
 
 
@@ -130,7 +136,8 @@ def calibration_curve(rows: Rows) -> tuple[Floats, Floats, Floats]:
 def _calibration(axes: Axes, rows: Rows) -> str:
     mean, share, counts = calibration_curve(rows)
     is_paired = "is_human" in rows
-    axes.plot([0, 1], [0, 1], ":", color=_FAINT)
+    axes.plot([0, 1], [0, 1], ":", color=_FAINT, label="calibrated")
+    _legend(axes)
     axes.plot(mean, share, color=_NEUTRAL)
     axes.scatter(mean, share, 12 + 140 * counts / counts.max(), _NEUTRAL, clip_on=False, zorder=3)
     axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Mean answer" if is_paired else "Mean score")
