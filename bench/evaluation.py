@@ -31,12 +31,20 @@ AUTHORS = [("human", None, None)] + [
     for penalty in (("no", "yes") if model in OPEN else ("no",))
 ]
 CASES = {
-    "nothing": ["tiny.parquet", "--json"],
+    "1,000 rows": ["tiny.parquet", "--json"],
     "official": ["labelled.parquet", "--official", "--json"],
     "default": ["labelled.parquet", "--json"],
     "official, joined": ["predictions.parquet", "--truth=labelled.parquet", "--official", "--json"],
+    "job": None,
     "page": ["labelled.parquet", "--html=page.html"],
 }
+# What the gateway runs on a job's result batches.
+JOB = """
+import pyarrow.parquet as pq
+from mgtscore.metrics import evaluate
+results = pq.ParquetFile("labelled.parquet", pre_buffer=False)
+evaluate(lambda: results.iter_batches(4096, use_threads=False))
+"""
 
 
 def prepare(folder, rows):
@@ -76,7 +84,8 @@ def prepare(folder, rows):
 
 
 def measure(folder, arguments):
-    command = [sys.executable, "-m", "mgtscore_cli", "evaluate", *arguments]
+    program = ["-m", "mgtscore_cli", "evaluate", *arguments] if arguments else ["-c", JOB]
+    command = [sys.executable, *program]
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:

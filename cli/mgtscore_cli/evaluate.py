@@ -97,7 +97,7 @@ def evaluate(
     --truth it may be RAID's predictions.json, or answers to PAN, AuTexTification or ALTA.
     Several SCORES are variants of one test, and get PAN's table of quartiles.
     """
-    _check_usage(len(scores), len(truth), official, against, html, texts)
+    _check_usage(scores, len(truth), official, against, html, texts)
     # Imported here so that --help doesn't wait for NumPy and Arrow.
     from mgtscore import metrics, report
     from mgtscore.corpus import Corpus, ReadOptions
@@ -122,16 +122,18 @@ def evaluate(
 
 
 def _check_usage(
-    scores: int,
+    scores: tuple[str, ...],
     truths: int,
     official: bool,
     against: str | None,
     html: str | None,
     texts: str | None,
 ) -> None:
-    if truths not in (0, 1, scores):
+    if truths not in (0, 1, len(scores)):
         raise click.UsageError("Give one --truth, or one for each of SCORES.")
-    if scores > 1 and (official or against or html):
+    if len(set(scores)) < len(scores):
+        raise click.UsageError("Give each of SCORES once.")
+    if len(scores) > 1 and (official or against or html):
         raise click.UsageError("--official, --against and --html take a single SCORES.")
     if against and (official or html):
         raise click.UsageError("--against goes with neither --official nor --html.")

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -43,45 +43,39 @@ def pan(cases: str, folder: Path, rule: str, **options: Any) -> None:
     check_writable(str(folder / ANSWERS), [cases])
     assert score.callback
     try:
-        with _somewhere_to_write(folder) as keeps_state:
-            options |= {"fpr": None} | (
-                {} if keeps_state or options["server"] else _uncached(options)
+        with _somewhere_to_write(folder) as is_confined:
+            # A private Redis needs the state folder for its data, and /tmp for its socket.
+            if is_confined and not options["redis_url"]:
+                options["no_cache"] = True
+            score.callback(
+                files=(cases,), output=str(folder / _SCORES), sample=None, fpr=None, **options
             )
-            score.callback(files=(cases,), output=str(folder / _SCORES), sample=None, **options)
         announce(write_pan(folder / _SCORES, cases, folder / ANSWERS, rule=rule))
     finally:
         (folder / _SCORES).unlink(missing_ok=True)
 
 
-def _uncached(options: dict[str, Any]) -> dict[str, bool]:
-    """A private Redis would be thrown away unread."""
-    return {} if options["redis_url"] else {"no_cache": True}
-
-
 @contextmanager
 def _somewhere_to_write(output: Path) -> Iterator[bool]:
-    """Stand-ins, for this run, for the folders that are read-only. Says if the state is kept."""
+    """Stand-ins, for this run, for the folders that are read-only. Says if it took any."""
     from mgtscore.folders import state_folder, state_home
 
     with ExitStack() as stack:
-        try:
-            tempfile.TemporaryFile().close()
-            has_temporary_folder = Path(tempfile.gettempdir()) != Path.cwd()
-        except OSError:
-            has_temporary_folder = False
-        if not has_temporary_folder:
+        # Python's last resort is the working folder, which may hold the input.
+        if not (has_temporary := _is_writable(tempfile.gettempdir, unless=Path.cwd())):
             own = tempfile.TemporaryDirectory(prefix=".", dir=output.absolute())
             stack.enter_context(_environment(TMPDIR=stack.enter_context(own)))
-        try:
-            for part in "models", "runs":
-                tempfile.TemporaryFile(dir=state_folder(part)).close()
-            keeps_state = True
-        except (InputError, OSError):
-            keeps_state = False
+        if not (has_state := _is_writable(lambda: state_folder("runs"))):
             home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mgtscore-")))
             _lend_builds(state_home() / "models", home / "models")
             stack.enter_context(_environment(MGTSCORE_HOME=str(home)))
-        yield keeps_state
+        yield not (has_temporary and has_state)
+
+
+def _is_writable(find: Callable[[], str | Path], unless: Path | None = None) -> bool:
+    with suppress(InputError, OSError), tempfile.TemporaryFile(dir=(folder := find())):
+        return Path(folder) != unless
+    return False
 
 
 def _lend_builds(built: Path, stand_in: Path) -> None:

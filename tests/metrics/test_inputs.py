@@ -101,6 +101,7 @@ def test_saturated_scores_never_break_the_budget():
     [
         ({"score": [0.9, 0.1], "label": [0, 1]}, "AUROC is below 0.5"),
         ({"score": [0.9, 0.1], "label": [1, 1]}, "PAN has no roc-auc, mean"),
+        ({"score": [0.1, 0.9], "model": ["Humans", "mpt"]}, "machine: generator 'Humans'"),
         ({"score": [None, None], "label": [0, 1]}, "AUROC needs"),
         ({"score": [0.1, 0.9], "label": [0, 1], "attack": ["x", None]}, "for attack 'x'"),
         ({"score": [0.1, 0.9], "label": [0, 1], "id": [7, 7]}, "Duplicate ids in 2 rows"),
@@ -143,7 +144,7 @@ TRUTH = table(id=["a", "b"], label=[0, 1])
         (table(id=["a", "a"], score=[0.1, 0.2]), TRUTH, "Duplicate ids in the scores.*'a'"),
         (table(id=["a"], score=[0.1]), TRUTH.take([0, 1, 1]), "Duplicate ids in the truth.*'b'"),
         (table(id=["z"], score=[0.1]), TRUTH, "no id in common"),
-        (table(id=[], score=[]), TRUTH, "no id in common"),
+        (table(id=[], score=[]), TRUTH, "no rows in the scores"),
         (table(id=["a"], score=[0.1]), TRUTH.select(["id"]), "truth has no labels"),
         (table(id=["a"], label=[1.5]), TRUTH, "outside 0 to 1 in 1 row"),
         (table(id=["a"], is_human=[0.5]), TRUTH, "nor PAN's answers in `label`"),

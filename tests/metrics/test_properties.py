@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 from statistics import mean
 
 import numpy as np
@@ -48,6 +49,11 @@ def scores_of(rows):
     return [row["score"] for row in rows]
 
 
+def flags_by(thresholds, rows, rate):
+    limits = [thresholds[row["domain"]]["threshold"][rate] for row in rows]
+    return [s >= t for s, t in zip(scores_of(rows), limits, strict=True) if t is not None]
+
+
 def share(flags):
     return pytest.approx(mean(flags)) if flags else None
 
@@ -81,9 +87,7 @@ def test_every_slice_follows_raids_method(rows):
     humans = having(scored, model="human")
     machines = [row for row in scored if row["model"] != "human"]
 
-    def flags(rows, rate):
-        limits = [result["thresholds"][row["domain"]]["threshold"][rate] for row in rows]
-        return [s >= t for s, t in zip(scores_of(rows), limits, strict=True) if t is not None]
+    flags = partial(flags_by, result["thresholds"])
 
     def check(figures, machines, humans):
         assert figures["machine"] == len(machines)

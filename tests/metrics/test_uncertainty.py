@@ -62,7 +62,8 @@ def test_a_comparison_finds_the_slice_in_which_detectors_differ():
     weaker = corpus(1, blind_in=2, texts=1200).select(["id", "score"])[::-1]
     result = compare(corpus(texts=1200), weaker, resamples=200)
     assert result["better"] == "first"
-    assert {(e["value"], e["better"]) for e in result["slices"] if e["better"]} == {("2", "first")}
+    better = {e["value"]: e["better"] for e in result["slices"] if e["metric"] == "auroc"}
+    assert better == {"0": None, "1": None, "2": "first", "3": None}
 
 
 def test_equally_good_detectors_are_not_told_apart():

@@ -63,8 +63,8 @@ def split_corpus(
         check_output(path, [*documents.files, *paths_among(scores, humans)])
     # Cells that come from a CSV go back as they are: a guard would change the texts.
     delimiter = _DELIMITERS.get(suffix.partition(".")[0].lower())
-    is_copy = delimiter and all(file.format.delimited for file in documents.inputs)
-    writer = partial(_write_verbatim, delimiter) if is_copy else None
+    is_copy = all(file.format.delimited for file in documents.inputs)
+    writer = partial(_write_verbatim, delimiter) if delimiter and is_copy else None
 
     # Records may differ in their keys, so the rows wait on disk until all columns are known.
     with naming_full_disk(folder), ExitStack() as stack:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from mgtscore.errors import InputError
-from mgtscore.metrics.columns import Floats, Mask
+from mgtscore.metrics.columns import Floats
 from mgtscore.metrics.evaluation import MEASURES
-from mgtscore.metrics.frames import Frame
 from mgtscore.metrics.loading import Extras, load
 from mgtscore.metrics.notes import counted
 from mgtscore.metrics.options import Options
@@ -58,10 +57,8 @@ def compare(
     is_overall = np.array([name["column"] is None for _, name in figures], bool)
     for family in is_overall, ~is_overall:
         margins[family] = _margins(errors[:, family])
-    entries = [
-        name | _judged(*points[:, index].tolist(), float(margins[index]))
-        for index, (_, name) in enumerate(figures)
-    ]
+    judged = map(_judged, points[0].tolist(), points[1].tolist(), margins.tolist())
+    entries = [name | verdict for (_, name), verdict in zip(figures, judged, strict=True)]
     overall = [entry for entry in entries if entry["column"] is None]
     winners = {entry["better"] for entry in overall} - {None}
     return {
@@ -91,7 +88,7 @@ def _paired_rows(
             "The two files answer different tasks.", "Give two of scores, or two of answers."
         )
     notes += _merged(loaded.notes, other.notes)
-    is_shared = _is_answered(frame) & _is_answered(rival)
+    is_shared = ~(loaded.is_empty | other.is_empty)
     if not is_shared.any():
         raise InputError("No row has a score in both files.", "Check their ids.")
     if left_out := int(np.count_nonzero(~is_shared)):
@@ -105,16 +102,10 @@ def _paired_rows(
     return rows
 
 
-def _is_answered(frame: Frame) -> Mask:
-    if "score" in frame.arrays:
-        return ~np.isnan(frame.arrays["score"])
-    return ~frame.column("prediction").equals("")
-
-
 def _rivals(rows: Rows) -> Rows:
     rivals = rows.take(slice(None))
-    columns: dict[str, Any]
-    for columns in rivals.arrays, rivals.categories:
+    both: list[dict[str, Any]] = [rivals.arrays, rivals.categories]
+    for columns in both:
         for name in _OWN:
             columns.pop(name, None)
             if _RIVAL + name in columns:

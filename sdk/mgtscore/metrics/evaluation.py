@@ -58,14 +58,10 @@ def evaluate_loaded(loaded: Loaded, options: Options) -> tuple[dict[str, Any], R
 def _coverage(loaded: Loaded) -> dict[str, int]:
     frame = loaded.frame
     is_undecided = frame.column("verdict").equals("undecided")
-    if "score" in frame.arrays:
-        is_empty = np.isnan(frame.arrays["score"])
-    else:
-        is_empty = frame.column("prediction").equals("")
     return {
         "rows": frame.size,
         "missing": loaded.missing,
-        "failed": int(np.count_nonzero(is_empty & ~is_undecided)) - loaded.missing,
+        "failed": int(np.count_nonzero(loaded.is_empty & ~is_undecided)) - loaded.missing,
         "undecided": int(np.count_nonzero(is_undecided)),
         "unmatched": loaded.unmatched,
     }

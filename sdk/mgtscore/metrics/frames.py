@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -95,7 +96,9 @@ class _Coder:
             cells = (
                 read_text(pa.table({column: cells}), column).combine_chunks().dictionary_encode()
             )
-        names = [(name or "").strip() for name in as_strings(cells.dictionary).to_pylist()]
+        names = [
+            normalize("NFC", n or "").strip() for n in as_strings(cells.dictionary).to_pylist()
+        ]
         recode = [self._code_of.setdefault(name, len(self._code_of)) for name in [*names, ""]]
         narrow = np.array(recode, np.min_scalar_type(len(self._code_of)))
         self._codes.put(start, narrow.take(cells.indices.cast(pa.int64()).fill_null(-1).to_numpy()))

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mgtscore.errors import InputError
-from mgtscore.metrics.columns import Categories, Floats, is_binary, read_numbers
+from mgtscore.metrics.columns import Categories, Floats, Mask, is_binary, read_numbers
 from mgtscore.metrics.frames import Frame, read_frame
 from mgtscore.metrics.notes import counted, named
 from mgtscore.metrics.options import Options
@@ -15,7 +15,7 @@ from mgtscore.metrics.pairs import answers_by_text, label_pairs
 from mgtscore.metrics.pan import outside_unit_range
 from mgtscore.metrics.rows import is_labelled
 from mgtscore.metrics.sources import Tabular
-from mgtscore.metrics.truth import aligned, match, note_repeated_ids, unmatched
+from mgtscore.metrics.truth import aligned, match, note_repeated_ids, require_rows, unmatched
 
 _TRUTH_COLUMNS = ("part", "label", "is_human", "domain", "attack", "model")
 _DETECTORS_COLUMNS = ("verdict", "prediction")
@@ -49,6 +49,14 @@ class Loaded:
     def is_paired(self) -> bool:
         return "is_human" in self.frame
 
+    @property
+    def is_empty(self) -> Mask:
+        """The rows without a score, or without a prediction."""
+        if "score" not in self.frame.arrays:
+            return self.frame.column("prediction").equals("")
+        is_empty: Mask = np.isnan(self.frame.arrays["score"])
+        return is_empty
+
 
 def load(scores: Tabular, truth: Tabular | None, options: Options, extras: Extras) -> Loaded:
     names = {*_TRUTH_COLUMNS, *options.by, *extras.names}
@@ -56,14 +64,14 @@ def load(scores: Tabular, truth: Tabular | None, options: Options, extras: Extra
     own = read_frame(
         scores, {"score", *extras.numbers}, {*names, *_DETECTORS_COLUMNS}, groups, options.encoding
     )
+    require_rows(own, "scores")
     if truth is None:
         loaded = _alone(own)
     else:
         labels = read_frame(truth, (), names - {*_DETECTORS_COLUMNS}, groups, options.encoding)
+        require_rows(labels, "truth")
         loaded = _joined(own, labels, options, extras)
     frame = loaded.frame
-    if not frame.size:
-        raise InputError("There are no rows to evaluate.", "Check the file.")
     lacking = [name for name in options.by if name not in frame.categories]
     if groups and options.group and not frame.group_column:
         lacking.append(options.group)
@@ -80,7 +88,7 @@ def load(scores: Tabular, truth: Tabular | None, options: Options, extras: Extra
 def _alone(scores: Frame) -> Loaded:
     if "score" not in scores.arrays and not ("prediction" in scores and "label" in scores):
         raise InputError(
-            "There is no `score` column." if scores.size else "There are no rows to evaluate.",
+            "There is no `score` column.",
             "Give the output of `mgtscore score`, or a task's answers with --truth.",
         )
     scores.categories.pop("is_human", None)
@@ -98,7 +106,7 @@ def _joined(scores: Frame, truth: Frame, options: Options, extras: Extras) -> Lo
     is_paired = "is_human" in truth
     loaded = Loaded(label_pairs(truth, scores) if is_paired else truth)
     truth = loaded.frame
-    if "score" not in scores.arrays and "prediction" not in scores:
+    if "score" not in scores.arrays and (is_paired or "prediction" not in scores):
         loaded.has_answers = _read_answers(scores, truth, extras)
     for name in "label", "is_human":
         scores.categories.pop(name, None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Self
+from unicodedata import normalize
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from mgtscore.metrics.columns import (
     classes_of,
 )
 from mgtscore.metrics.frames import Frame, read_frame
-from mgtscore.metrics.notes import counted
+from mgtscore.metrics.notes import counted, named
 from mgtscore.metrics.sources import Tabular
 
 _BLANKS = {"attack": "none", "verdict": "", "part": "", "decoding": "", "repetition_penalty": ""}
@@ -37,6 +38,7 @@ class Rows(Frame):
             is_labelled = classes != UNLABELLED
             if is_labelled.any():
                 rows.arrays["is_machine"] = classes == MACHINE
+                _note_near_humans(rows, notes)
         else:
             is_labelled = ~rows.column("label").equals("")
         if is_labelled.any() and (unlabelled := int(np.count_nonzero(~is_labelled))):
@@ -95,6 +97,14 @@ class Rows(Frame):
     def scored(self) -> Self:
         """Of sorted rows, without a copy."""
         return self.take(slice(0, int(np.count_nonzero(self.is_scored))))
+
+
+def _note_near_humans(rows: Rows, notes: list[str]) -> None:
+    others = (name for name in rows.generator.names if name.lower() != "human")
+    near = [name for name in others if "human" in normalize("NFKC", name).lower()]
+    if near and "label" not in rows:
+        generators = named("generator", near)
+        notes.append(f"Only the model `human` is human, so this counts as machine: {generators}.")
 
 
 def read_rows(scores: Tabular, notes: list[str], encoding: str = "utf-8") -> Rows:

@@ -12,7 +12,11 @@ LABELLED, UNLABELLED = SENTENCE_COLUMNS = ("sent_and_label", "sent")
 
 
 def sentence_column(batch: pa.RecordBatch) -> str | None:
-    return next((name for name in SENTENCE_COLUMNS if name in batch.schema.names), None)
+    if LABELLED in batch.schema.names:
+        return LABELLED
+    # In a corpus of letters, `sent` may be a date.
+    is_list = UNLABELLED in batch.schema.names and pa.types.is_nested(batch[UNLABELLED].type)
+    return UNLABELLED if is_list else None
 
 
 def sentences_of(batch: pa.RecordBatch, column: str) -> list[list[list[Any]]]:

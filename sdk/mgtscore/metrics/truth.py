@@ -42,7 +42,13 @@ def aligned(scores: Frame, found: Ints) -> Frame:
     return scores
 
 
+def require_rows(frame: Frame, role: str) -> None:
+    if not frame.size:
+        raise InputError(f"There are no rows in the {role}.", "Check that the file is complete.")
+
+
 def distinct_keys(frame: Frame, role: str, has_parts: bool) -> Keys:
+    require_rows(frame, role)
     remedy = "Rows are matched by id, so give every row one."
     if "id" not in frame.arrays:
         raise InputError(f"There is no `id` column in the {role}.", remedy)

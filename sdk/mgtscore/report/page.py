@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
-from mgtscore import __version__
 from mgtscore.corpus import Corpus, check_writable
 from mgtscore.corpus.locations import Source
 from mgtscore.corpus.output import replacing
@@ -58,7 +58,7 @@ def write_report(
         has_attacks="attack" in rows,
         tables=list(TABLES[result["task"]](result)),
         worst=worst(rows, rate, chosen.threshold, corpus) if corpus else [],
-        version=__version__,
+        version=version("mgtscore"),
     )
     with naming_full_disk(name), replacing(name) as draft:
         draft.write_text(page, "utf-8")

@@ -4,8 +4,9 @@ import base64
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -19,7 +20,7 @@ from mgtscore.metrics.rows import Rows
 from mgtscore.rates import percent
 
 _HUMAN, _MACHINE, _NEUTRAL, _FAINT = "#1f6fb2", "#d1620b", "#39424e", "#9aa3ad"
-_STYLE = {
+_STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "mgtscore",
     "font.size": 10,
@@ -57,7 +58,7 @@ def plots(rows: Rows) -> Iterator[Plot]:
 
 
 def _plot(title: str, draw: Callable[[Axes, Rows], str], rows: Rows) -> Plot:
-    with matplotlib.rc_context({**matplotlib.rcParamsDefault, **_STYLE}):
+    with matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=(4.3, 3.7), layout="constrained")
         caption = draw(figure.subplots(), rows)
         figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
@@ -83,11 +84,11 @@ def _roc(axes: Axes, rows: Rows) -> str:
     lowest = 0.01
     is_clean_human = ~rows.is_machine & ~is_attacked
     human = rows.score[is_clean_human if is_clean_human.any() else ~rows.is_machine]
-    styles = {"color": _NEUTRAL}, {"color": _MACHINE, "linestyle": "--"}
-    for (name, chosen), style in zip(curves.items(), styles, strict=False):
+    styles = ("-", _NEUTRAL), ("--", _MACHINE)
+    for (name, chosen), (line, colour) in zip(curves.items(), styles, strict=False):
         if len(machine := rows.score[chosen & rows.is_machine]):
             fpr, tpr = roc_curve(human, machine)
-            axes.step(fpr, tpr, where="post", label=name, **style)
+            axes.step(fpr, tpr, line, where="post", color=colour, label=name)
             lowest = min(lowest, fpr[0])
     chance = np.geomspace(lowest, 1)
     axes.plot(chance, chance, ":", color=_FAINT, label="chance")

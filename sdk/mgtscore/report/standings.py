@@ -65,8 +65,8 @@ def comparison(result: Figures) -> Iterator[Table | str]:
 
 
 def _compared(entry: Figures) -> list[str]:
-    rate = entry["fpr"]
-    name = f"TPR at {rate_name(rate)}" if rate else _METRICS.get(entry["metric"], entry["metric"])
+    rate, metric = entry["fpr"], str(entry["metric"])
+    name = f"TPR at {rate_name(rate)}" if rate else _METRICS.get(metric, metric)
     spec = ".1%" if rate else ".4f"
     ends = entry["interval"]
     return [
