@@ -47,11 +47,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-<<<<<<< HEAD
-    commands=[attack, calibrate, evaluate, export, jobs, pan, score, serve, train, triton],
-=======
-    commands=[attack, bench, calibrate, evaluate, jobs, score, serve, train, triton],
->>>>>>> main
+    commands=[attack, bench, calibrate, evaluate, export, jobs, pan, score, serve, train, triton],
     context_settings={"max_content_width": 100},
 )
 @click.version_option(__version__)
