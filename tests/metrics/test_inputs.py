@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mgtscore.errors import InputError
 from mgtscore.metrics import PAN_KEYS, evaluate, is_labelled
-from mgtscore.metrics.keys import BLANK, hashed
+from mgtscore.metrics.keys import BLANK, hashed, positions
 
 
 def table(**columns):
@@ -214,3 +214,12 @@ def test_ids_have_one_key_each_whatever_their_neighbours(ids):
     keys = hashed(pa.array(ids, pa.large_string())[1:]).tolist()
     assert keys == [hashed(pa.array([each], pa.large_string()))[0] for each in ids[1:]]
     assert len({*keys} - {BLANK}) == len({*ids[1:]} - {""})
+
+
+close_keys = st.lists(st.integers(0, 40) | st.integers(0, 2**64 - 1), unique=True)
+
+
+@given(close_keys, close_keys)
+def test_keys_are_found_even_if_they_share_their_high_bits(wanted, keys):
+    found = positions(np.array(wanted, np.uint64), np.array(keys, np.uint64))
+    assert found.tolist() == [keys.index(key) if key in keys else -1 for key in wanted]

@@ -80,6 +80,20 @@ def test_pairing_shows_a_gain_far_smaller_than_either_interval():
     assert abs(auroc["difference"]) < 0.01
 
 
+def test_a_small_slice_is_not_certain_because_its_groups_agree():
+    """Each of the slice's eight machine texts has one variant in ten that only the first finds."""
+    label, number = np.arange(2000) >= 1000, np.arange(2000)
+    is_small = label & (number < 1080)
+    noise = np.random.default_rng(0).normal(0, 0.4, (2, 200)).repeat(10, axis=1) * ~is_small
+    rows = {"id": range(2000), "label": label, "group": number // 10, "small": is_small}
+    second = {"id": range(2000), "score": 3 * label * (number % 10 > 0) + noise[0]}
+    result = compare(
+        rows | {"score": 3 * label + noise[1]}, second, by="small", fpr=0.05, resamples=100
+    )
+    assert result["better"] == "first"
+    assert {e["better"] for e in result["slices"] if e["value"] == "true"} == {None}
+
+
 def test_a_comparison_is_on_the_shared_rows():
     truth = corpus().select(["id", "label"])
     result = compare(corpus()[:300], corpus(1)[50:], truth, resamples=100)

@@ -24,7 +24,7 @@ from mgtscore.export.cutoffs import chosen_cutoff
 from mgtscore.export.originals import originals
 from mgtscore.metrics.columns import Ints
 from mgtscore.metrics.frames import Frame, read_frame
-from mgtscore.metrics.keys import Keys, read_keys
+from mgtscore.metrics.keys import Keys, in_order, read_keys
 from mgtscore.metrics.notes import counted
 from mgtscore.metrics.sources import Tabular, paths_among
 from mgtscore.metrics.truth import distinct_keys
@@ -108,8 +108,7 @@ def _judged(
 
     @cache
     def index() -> tuple[Ints, Keys]:
-        order = np.argsort(distinct_keys(scored, "scores", has_parts=False))
-        return order, ids[order]
+        return in_order(distinct_keys(scored, "scores", has_parts=False))
 
     for batch, rows in originals(documents):
         keys, own = read_keys(pa.table(batch), "id"), slice(start, start := start + len(batch))

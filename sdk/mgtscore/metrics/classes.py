@@ -16,6 +16,7 @@ BINARY = ("human", "machine")
 SUMMARY_KEYS = ("accuracy", "macro_f1", "weighted_f1", "kappa")
 
 _MOST_CLASSES = 1000
+_FLIPPED_KAPPA = -0.1
 
 
 def class_figures(names: Sequence[str], confusion: Ints) -> dict[str, Any]:
@@ -73,8 +74,8 @@ def measure_classes(rows: Rows, options: Options, notes: list[str]) -> dict[str,
     overall = figures(cells)
     if unanswered := sum(overall["unanswered"]):
         notes.append(f"No prediction for {counted(unanswered, 'row')}: counted as wrong.")
-    if len(names) == 2 and (overall["kappa"] or 0) < 0:
-        notes.append("Kappa is below 0: the labels look flipped.")
+    if len(names) == 2 and (overall["kappa"] or 0) < _FLIPPED_KAPPA:
+        notes.append("Kappa is well below 0: the labels look flipped.")
     columns = {column: rows.by(column) for column in options.by}
     return {
         "classes": overall,

@@ -1,6 +1,7 @@
 """Whether one detector is better than another on the same rows, and where."""
 
 from collections.abc import Iterator, Mapping
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ from mgtscore.metrics.sources import Tabular
 
 _OWN = ("score", "answer", "prediction")
 _RIVAL = "#rival "
+_ALONE = NormalDist().inv_cdf((1 + LEVEL) / 2)
+"""The deviations that even a single interval takes."""
 _COMPARED = ("auroc", "tpr", "accuracy", "macro_f1", "kappa")
 
 
@@ -55,8 +58,10 @@ def compare(
     difference = points[0] - points[1]
     errors, margins = draws[0] - draws[1] - difference, np.empty(len(paths))
     is_overall = np.array([name["column"] is None for _, name in figures], bool)
+    sizes = {c: _groups_by(rows, c) for c in {name["column"] for _, name in figures} - {None}}
+    grain = np.array([1 / sizes[n["column"]][n["value"]] if n["column"] else 0 for _, n in figures])
     for family in is_overall, ~is_overall:
-        margins[family] = _margins(errors[:, family])
+        margins[family] = _margins(errors[:, family], grain[family])
     judged = map(_judged, points[0].tolist(), points[1].tolist(), margins.tolist())
     entries = [name | verdict for (_, name), verdict in zip(figures, judged, strict=True)]
     overall = [entry for entry in entries if entry["column"] is None]
@@ -143,16 +148,25 @@ def _figures(result: Mapping[str, Any]) -> Iterator[tuple[Path, dict[str, Any]]]
         yield ("mean",), {"column": None, "value": None, "metric": "mean", "fpr": None}
 
 
-def _margins(errors: Floats) -> Floats:
+def _groups_by(rows: Rows, column: str) -> dict[str, int]:
+    """For each value, how many groups have a machine row there, or any row if it's of classes."""
+    by, group = rows.by(column), rows.arrays["group"]
+    cells = (group * len(by.names) + by.codes)[rows.arrays.get("is_machine", slice(None))]
+    counts = np.bincount(np.unique(cells) % len(by.names), minlength=len(by.names))
+    return dict(zip(by.names, counts.tolist(), strict=True))
+
+
+def _margins(errors: Floats, grain: Floats) -> Floats:
     """Half the width of intervals that hold all at once, by the largest standardised error.
 
-    Judged one by one, some of a hundred slices would differ by chance. NaN is for a figure on
-    so few groups that a resample lacked them all.
+    Judged one by one, some of a hundred slices would differ by chance. `grain` is what one more
+    group could change: a small slice whose groups happen to agree is not certain for that.
+    NaN is for a figure on so few groups that a resample lacked them all.
     """
-    deviation = np.sqrt(np.square(errors).mean(axis=0))
+    deviation = np.sqrt(np.square(errors).mean(axis=0) + np.square(grain))
     varies = deviation > 0
     largest = np.abs(errors[:, varies] / deviation[varies]).max(axis=1, initial=0)
-    margins: Floats = np.quantile(largest, LEVEL) * deviation
+    margins: Floats = max(np.quantile(largest, LEVEL), _ALONE) * deviation
     return margins
 
 

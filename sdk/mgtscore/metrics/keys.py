@@ -64,8 +64,18 @@ def positions(wanted: Keys, keys: Keys) -> Ints:
         return np.arange(len(keys))
     found = np.full(len(wanted), -1)
     if len(keys):
-        order, asking = np.argsort(keys), np.argsort(wanted)  # A search in order stays in cache.
-        nearest = order.take(keys[order].searchsorted(wanted[asking]), mode="clip")
-        found[asking] = nearest
-        found[keys[found] != wanted] = -1
+        (order, keys), (asking, wanted) = in_order(keys), in_order(wanted)
+        nearest = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+        found[asking] = np.where(keys[nearest] == wanted, order[nearest], -1)
     return found
+
+
+def in_order(keys: Keys) -> tuple[Ints, Keys]:
+    """An argsort, and the sorted keys. A plain sort is far quicker, so the positions ride along."""
+    low_bits = np.uint64(2 ** len(keys).bit_length() - 1)
+    packed = keys & ~low_bits | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    order = (packed & low_bits).view(np.int64)
+    nearly = keys[order]
+    mending = np.argsort(nearly, kind="stable")  # Linear, as few keys share their high bits.
+    return order[mending], nearly[mending]

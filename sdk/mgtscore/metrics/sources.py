@@ -15,7 +15,7 @@ from mgtscore.corpus.formats import FORMATS
 from mgtscore.corpus.layout import find_column, normalised
 from mgtscore.corpus.listing import resolve
 from mgtscore.corpus.locations import Source
-from mgtscore.corpus.stream import check_encoding
+from mgtscore.corpus.stream import BLOCK_BYTES, check_encoding
 from mgtscore.corpus.tables import TableReader
 from mgtscore.errors import InputError, first_line
 
@@ -77,7 +77,9 @@ def _parquet_batches(
         yield pa.RecordBatch.from_pylist([], schema).select(names).rename_columns(lower)
         with file.open("utf-8") as stream:
             labels = [name for name in names if normalised(name) in coded]
-            source = pq.ParquetFile(stream.stored, read_dictionary=labels, pre_buffer=False)
+            source = pq.ParquetFile(
+                stream.stored, read_dictionary=labels, buffer_size=BLOCK_BYTES, pre_buffer=False
+            )
             for batch in source.iter_batches(_BATCH_ROWS, columns=names, use_threads=False):
                 cells = (as_strings(c) if c.type in _TEXT_TYPES else c for c in batch.columns)
                 yield pa.record_batch(list(cells), names=lower)

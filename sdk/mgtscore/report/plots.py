@@ -67,7 +67,7 @@ def _plot(title: str, draw: Callable[[Axes, Rows], str], rows: Rows) -> Plot:
 
 
 def _legend(axes: Axes) -> None:
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0, fontsize=9)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0, fontsize=9)
 
 
 def roc_curve(human: Floats, machine: Floats) -> tuple[Floats, Floats]:
