@@ -19,13 +19,15 @@ from mgtscore.metrics.frames import Frame, read_frame
 from mgtscore.metrics.notes import counted, named
 from mgtscore.metrics.sources import Tabular
 
+LABEL_COLUMNS = ("label", "model")
+
 _BLANKS = {"attack": "none", "verdict": "", "part": "", "decoding": "", "repetition_penalty": ""}
 """What a column calls an empty cell, if not UNKNOWN."""
 
 
 def is_labelled(column_names: Iterable[str]) -> bool:
     """Whether a table with these columns can be evaluated without a truth table."""
-    return any(name in ("label", "model") for name in column_names)
+    return any(name in LABEL_COLUMNS for name in column_names)
 
 
 class Rows(Frame):
