@@ -20,6 +20,8 @@ def measure_quality(client: Client, sample: pa.Table, notes: list[str]) -> Quali
     try:
         # Without the domains: a sample has too few human texts to set a threshold for each.
         figures = evaluate(labels.append_column("score", scores).filter(scores.is_valid()))
+        if figures["task"] != "detection":
+            raise InputError("No row has a label.")
     except InputError as error:
         notes.append(f"There is no quality. {error.cause}")
         return None
