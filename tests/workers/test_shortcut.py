@@ -101,3 +101,7 @@ def test_the_cache_key_covers_the_shortcut_and_the_calibration_that_it_reads(tmp
     (tmp_path / "mgtscore.json").write_text(json.dumps(manifest))
     assert len({short, exact, fingerprint()}) == 3
     assert fingerprint(exact=True) == exact
+
+
+def test_a_threshold_that_no_score_exceeds_gets_no_shortcut():
+    assert fit_shortcut(*simulated(4000, seed=0), FUSION, threshold=1.0) is None

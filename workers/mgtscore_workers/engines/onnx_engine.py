@@ -25,9 +25,11 @@ class OnnxEngine:
 
     def __init__(self, folder: Path, cores: int, threads: int = 1) -> None:
         self._session = open_session(folder, threads)
-        self.on_all_cores = cache(
-            lambda: OnnxEngine(folder, cores, cores) if cores > threads else self
-        )
+        # It must not refer to this engine, whose weights would then outlive their last use.
+        self._divided = cache(lambda: OnnxEngine(folder, cores, cores)) if cores > threads else None
+
+    def on_all_cores(self) -> "OnnxEngine":
+        return self._divided() if self._divided else self
 
     def run(self, windows: Sequence[Window]) -> Logits:
         logits: Logits = self._session.run(None, {"ids": np.array(windows, np.int64)})[0]

@@ -56,9 +56,8 @@ def _word_similarities(before: list[str], after: list[str]) -> tuple[float, floa
 
 
 def _edit_distance(before: str, after: str, edits: int | None) -> int:
-    if edits == abs(len(before) - len(after)) or edits == beyond_ascii(before) - beyond_ascii(
-        after
-    ):
+    shortening = abs(len(before) - len(after))
+    if edits == shortening or edits == beyond_ascii(before) - beyond_ascii(after):
         return edits  # One edit changes either number by at most 1, so no script is shorter.
     longest = max(len(before), len(after))
     if longest <= EXACT_DISTANCE_LENGTH:

@@ -56,6 +56,8 @@ def fit_shortcut(
     documents: Tokenized, logits: Floats, is_machine: Mask, fusion: Fusion, threshold: float
 ) -> Shortcut | None:
     """`logits` has the encoder's for every window, and `threshold` is the default rate's."""
+    if threshold >= 1:  # Too few human texts. Its log-odds would be infinite, which JSON lacks.
+        return None
 
     def half(rows: Mask) -> tuple[Tokenized, Floats, Mask]:
         return documents.where(rows), logits[rows.repeat(documents.counts)], is_machine[rows]
