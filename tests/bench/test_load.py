@@ -51,6 +51,13 @@ def test_every_round_is_new_to_the_cache_and_keeps_its_duplicates(profile):
     assert len({*inputs, *(preprocess(t, profile) for t in sample["text"].to_pylist())}) == 42
 
 
+def test_no_call_or_job_repeats_the_text_of_another():
+    texts = Texts("", pa.table({"text": ["The same text."] * 100}))
+    takes = [set(texts.take(count)) for count in (1, 1, 30, 30, 1)]
+    assert list(map(len, takes)) == [1] * 5
+    assert len(set().union(*takes)) == 5
+
+
 def test_generated_texts_are_distinct_and_of_the_length_asked_for():
     texts = Texts.generated(10).sample["text"].to_pylist()
     assert len(set(texts)) == len(texts) > 10_000

@@ -26,6 +26,9 @@ def test_a_scored_corpus_is_measured_cold_from_the_base_install(client, tmp_path
     assert report["format"] == 1
     assert (cold["encoded"], cold["cache_hits"]) == (cold["documents"], 0)
     assert (warm["encoded"], warm["cache_hits"]) == (0, warm["documents"])
+    assert warm["documents"] >= cold["documents"]
+    assert cold["encoded_tokens_per_second"] == cold["tokens_per_second"]
+    assert warm["tokens_per_second"] > warm["encoded_tokens_per_second"] == 0
     assert cold["stage_seconds"]["encode"] > warm["stage_seconds"]["encode"] == 0
     assert f"Bottleneck, cold: {cold['bottleneck']}" in table
     assert report["quality"]["human"] + report["quality"]["machine"] > 0

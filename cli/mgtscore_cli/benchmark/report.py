@@ -17,7 +17,10 @@ class Throughput(msgspec.Struct):
     documents_per_second: float
     tokens_per_second: float
     """Of the documents, whether the model or the cache answered for them."""
+    encoded_tokens_per_second: float
+    """Of those that went through the model."""
     encoded: int
+    duplicates: int
     cache_hits: int
     errors: int
     stage_seconds: dict[str, float]

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 # Shares of the time. The rest is for the trial jobs that size the timed ones.
 _COLD, _WARM, _QUALITY, _LATENCY, _SCALING = 0.13, 0.03, 0.1, 0.55, 0.12
+_BRIEF_SECONDS = 1
 _CPU_ENGINES = ("onnx-cpu", "torch-cpu")
 
 
@@ -60,6 +61,11 @@ def _measure_one(client: Client, address: str | None, texts: Texts, seconds: flo
         report.warm = jobs.warm(seconds * _WARM)
     else:
         report.notes.append("The server has no cache, so there is no warm job.")
+    if brief := [name for name, job in report.jobs.items() if job.seconds < _BRIEF_SECONDS]:
+        report.notes.append(
+            f"A job as short as the {' or the '.join(brief)} one spends much of its time "
+            "starting, so a longer one goes faster. Raise --seconds."
+        )
     pace = cold.documents_per_second
     if is_labelled(texts.sample.column_names):
         log.info("Scoring labelled texts.")

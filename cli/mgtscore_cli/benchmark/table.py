@@ -9,7 +9,7 @@ from mgtscore_cli.benchmark.report import Latency, Quality, Report, Scaling
 from mgtscore_cli.benchmark.throughput import OVERHEAD
 
 _WIDTH = 100
-_MORE_PREPARERS = "more --preparers would help"
+_MORE_PREPARERS = "more cores would help, or more --preparers if cores are idle"
 _REMEDIES = {
     "encode": "more cores or GPUs would help, as would a lower --max-windows",
     "store": "a faster --job-store would help",
@@ -33,18 +33,23 @@ def render(report: Report) -> str:
 
 
 def _jobs(report: Report) -> str:
-    headings = "cache", "documents/s", "tokens/s", "documents", "encoded", "cache hits", "errors"
+    counts = "documents", "encoded", "duplicates", "cache_hits", "errors"
     rows = [
         [
             name,
             f"{job.documents_per_second:,.1f}",
             f"{job.tokens_per_second:,.0f}",
-            *(f"{count:,}" for count in (job.documents, job.encoded, job.cache_hits, job.errors)),
+            *(f"{getattr(job, count):,}" for count in counts),
             f"{job.seconds:.1f}",
         ]
         for name, job in report.jobs.items()
     ]
-    return _aligned([*headings, "seconds"], *rows)
+    headings = (count.replace("_", " ") for count in counts)
+    table = _aligned(["cache", "documents/s", "tokens/s", *headings, "seconds"], *rows)
+    read = report.cold.encoded_tokens_per_second
+    if read == report.cold.tokens_per_second:
+        return table
+    return f"{table}\nCold, the encoder had to read only {read:,.0f} of those tokens a second."
 
 
 def _quality(quality: Quality) -> str:

@@ -2,7 +2,7 @@
 
 import random
 import secrets
-from collections.abc import Iterator
+from itertools import cycle, islice
 from threading import Lock
 from typing import Self
 
@@ -24,9 +24,10 @@ _SALT_LENGTH = 7
 
 
 class Texts:
-    """Goes round a sample, and ends each text with a word that is drawn anew for every round.
+    """Goes round a sample, and ends each text with a word that is new for every `take` and round.
 
-    One word for the whole round keeps the sample's duplicates equal. Threads may share it.
+    So duplicates stay equal within a job, but no job or call finds another's in the cache.
+    Threads may share it.
     """
 
     def __init__(self, name: str, sample: pa.Table) -> None:
@@ -34,7 +35,7 @@ class Texts:
         self.sample = sample
         """In random order, unchanged, and with its labels."""
         self.mean_bytes: float = pc.mean(pc.binary_length(sample["text"])).as_py()
-        self._endless = self._salted()
+        self._endless = cycle(sample["text"].to_pylist())
         self._lock = Lock()
 
     @classmethod
@@ -62,11 +63,10 @@ class Texts:
         return cls(f"generated texts of about {words:,} words", pa.table({"text": distinct}))
 
     def take(self, documents: int) -> list[str]:
+        taken: list[str] = []
         with self._lock:
-            return [next(self._endless) for _ in range(documents)]
-
-    def _salted(self) -> Iterator[str]:
-        texts = self.sample["text"].to_pylist()
-        while True:
-            salt = "".join(secrets.choice(_SALT_LETTERS) for _ in range(_SALT_LENGTH))
-            yield from (f"{text} {salt}" for text in texts)
+            while left := documents - len(taken):
+                salt = "".join(secrets.choice(_SALT_LETTERS) for _ in range(_SALT_LENGTH))
+                one_round = islice(self._endless, min(left, len(self.sample)))
+                taken += (f"{text} {salt}" for text in one_round)
+        return taken

@@ -39,14 +39,16 @@ class Jobs:
             return self._cached
 
         self._timed(fresh(min(_FIRST_DOCUMENTS, self._most)))  # It may load the weights.
-        return self._lasting(seconds, fresh)
+        return self._lasting(seconds, fresh, _FIRST_DOCUMENTS)
 
     def warm(self, seconds: float) -> Throughput:
         """The last cold job's texts, over and over: once would time little but the job's start."""
-        return self._lasting(seconds, lambda count: list(islice(cycle(self._cached), count)))
+        cached = self._cached
+        return self._lasting(seconds, lambda count: list(islice(cycle(cached), count)), len(cached))
 
-    def _lasting(self, seconds: float, take: Callable[[int], list[str]]) -> Throughput:
-        documents = _FIRST_DOCUMENTS
+    def _lasting(
+        self, seconds: float, take: Callable[[int], list[str]], documents: int
+    ) -> Throughput:
         while True:
             trial = self._timed(take(min(documents, self._most)))
             if trial.seconds >= seconds or documents >= self._most:
@@ -74,7 +76,9 @@ class Jobs:
             seconds=seconds,
             documents_per_second=tally.documents / seconds,
             tokens_per_second=tokens / seconds,
+            encoded_tokens_per_second=tally.tokens / seconds,
             encoded=tally.encoded,
+            duplicates=tally.duplicates,
             cache_hits=tally.cache_hits,
             errors=tally.errors,
             stage_seconds=stages,
