@@ -1,13 +1,16 @@
 """`mgtscore bench`: how much a cluster can score, and what holds it back."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
-from mgtscore_cli.options import connection_options, reading_options, scoring_options
+from mgtscore_cli.options import (
+    connection_options,
+    reading_options,
+    scoring_options,
+    server_settings,
+)
 
 _WORDS = 200
 
@@ -53,7 +56,6 @@ def bench(
     It scores a sample of the files, or generated texts, on a private cluster or on --server. It
     loads a server fully, and past that, so other callers will wait longer meanwhile.
     """
-    from mgtscore.corpus import ReadOptions
     from mgtscore_cli.benchmark.clusters import Cluster
     from mgtscore_cli.benchmark.run import measure
     from mgtscore_cli.benchmark.table import render
@@ -62,21 +64,13 @@ def bench(
 
     if files and words:
         raise click.UsageError("--words is for generated texts: drop it, or the files.")
-    own = {"server", "ca_cert", "insecure", *(field.name for field in fields(ReadOptions))}
-    source_of = click.get_current_context().get_parameter_source
-    given = {
-        n: options[n] for n in options.keys() - own if source_of(n) is ParameterSource.COMMANDLINE
-    }
-    if options["server"] and given:
-        raise click.UsageError(
-            f"--{min(given).replace('_', '-')} is the server's choice: give it to `mgtscore serve`."
-        )
+    cluster = Cluster(options, server_settings(options))
     texts = (
         Texts.sampled(open_corpus(files, options)) if files else Texts.generated(words or _WORDS)
     )
     if output:
         output.mkdir(parents=True, exist_ok=True)
-    report = measure(Cluster(options, given), texts, seconds, scales=not no_scaling)
+    report = measure(cluster, texts, seconds, scales=not no_scaling)
     click.echo(table := render(report))
     if output:
         from mgtscore_cli.benchmark.plots import draw

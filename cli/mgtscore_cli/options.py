@@ -6,6 +6,7 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from mgtscore.rates import DEFAULT_FPR, checked_fpr
 from mgtscore_workers.options import DEFAULT_MODEL, DEVICES, PRECISIONS, PROFILES, STALL_SECONDS
@@ -14,6 +15,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 Record = TypeVar("Record")
 
 DEFAULT_PORT = 50051
+_CLIENT_OPTIONS = ("server", "ca_cert", "insecure", "fpr")
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -29,6 +31,20 @@ def picked(record: type[Record], values: Mapping[str, Any]) -> Record:
     """A dataclass, from the options that are named like its fields and were given."""
     names = [field.name for field in fields(record)]  # type: ignore[arg-type]
     return record(**{name: values[name] for name in names if values.get(name) is not None})
+
+
+def server_settings(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those on the command line that are for whatever scores. With --server, they are refused."""
+    from mgtscore.corpus import ReadOptions
+
+    own = {*_CLIENT_OPTIONS, *(field.name for field in fields(ReadOptions))}
+    source_of = click.get_current_context().get_parameter_source
+    given = {n for n in options.keys() - own if source_of(n) is ParameterSource.COMMANDLINE}
+    if given and options["server"] is not None:
+        raise click.UsageError(
+            f"--{min(given).replace('_', '-')} is the server's choice: give it to `mgtscore serve`."
+        )
+    return {name: options[name] for name in given}
 
 
 def comma_separated(listed: str) -> tuple[str, ...]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from mgtscore_cli.options import (
     connection_options,
@@ -14,14 +13,13 @@ from mgtscore_cli.options import (
     reading_options,
     results_option,
     scoring_options,
+    server_settings,
     verdict_options,
 )
 
 if TYPE_CHECKING:
     from mgtscore.corpus import Corpus
     from mgtscore_cli.backend import Backend
-
-_CLIENT_OPTIONS = {"server", "ca_cert", "insecure", "fpr"}
 
 
 @click.command()
@@ -88,7 +86,7 @@ def _backend(corpus: "Corpus", options: dict[str, Any], command: str = "") -> It
         return
     from mgtscore_cli.remote import RemoteBackend, attempt_at, connect
 
-    _refuse_the_servers_options(corpus, options)
+    server_settings(options)  # It refuses any.
     with connect(options) as client, attempt_at([client.address, command]) as attempt:
         remote = RemoteBackend(client, options["fpr"], attempt)
         keep_groups(corpus, remote.model)
@@ -98,12 +96,3 @@ def _backend(corpus: "Corpus", options: dict[str, Any], command: str = "") -> It
             if command:
                 click.echo("The server goes on. Run this again, or see `mgtscore jobs`.", err=True)
             raise
-
-
-def _refuse_the_servers_options(corpus: "Corpus", options: dict[str, Any]) -> None:
-    context = click.get_current_context()
-    for name in options.keys() - {*_CLIENT_OPTIONS, *vars(corpus.options)}:
-        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            raise click.UsageError(
-                f"--{name.replace('_', '-')} is the server's choice: give it to `mgtscore serve`."
-            )
