@@ -1,10 +1,16 @@
 """What `evaluate` accepts, what it notes, and what it refuses."""
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mgtscore.errors import InputError
 from mgtscore.metrics import PAN_KEYS, evaluate, is_labelled
+from mgtscore.metrics.keys import BLANK, hashed, positions
 
 
 def table(**columns):
@@ -95,6 +101,7 @@ def test_saturated_scores_never_break_the_budget():
     [
         ({"score": [0.9, 0.1], "label": [0, 1]}, "AUROC is below 0.5"),
         ({"score": [0.9, 0.1], "label": [1, 1]}, "PAN has no roc-auc, mean"),
+        ({"score": [0.1, 0.9], "model": ["Humans", "mpt"]}, "machine: generator 'Humans'"),
         ({"score": [None, None], "label": [0, 1]}, "AUROC needs"),
         ({"score": [0.1, 0.9], "label": [0, 1], "attack": ["x", None]}, "for attack 'x'"),
         ({"score": [0.1, 0.9], "label": [0, 1], "id": [7, 7]}, "Duplicate ids in 2 rows"),
@@ -128,7 +135,6 @@ TRUTH = table(id=["a", "b"], label=[0, 1])
         (table(score=[0.1, 0.2], label=["human", "fake"]), None, "Unknown label 'fake'"),
         (table(score=[0.1], label=[2]), None, "Unknown label '2'"),
         (table(score=[0.1], label=[[1]]), None, "`label` column has type"),
-        (table(score=[0.1]), None, "No row has a label"),
         (table(score=[], label=[], id=[]), None, "no rows"),
         (table(label=[1]), None, "no `score` column"),
         (table(score=["high"], label=[1]), None, "other than a number.*high"),
@@ -138,7 +144,7 @@ TRUTH = table(id=["a", "b"], label=[0, 1])
         (table(id=["a", "a"], score=[0.1, 0.2]), TRUTH, "Duplicate ids in the scores.*'a'"),
         (table(id=["a"], score=[0.1]), TRUTH.take([0, 1, 1]), "Duplicate ids in the truth.*'b'"),
         (table(id=["z"], score=[0.1]), TRUTH, "no id in common"),
-        (table(id=[], score=[]), TRUTH, "no id in common"),
+        (table(id=[], score=[]), TRUTH, "no rows in the scores"),
         (table(id=["a"], score=[0.1]), TRUTH.select(["id"]), "truth has no labels"),
         (table(id=["a"], label=[1.5]), TRUTH, "outside 0 to 1 in 1 row"),
         (table(id=["a"], is_human=[0.5]), TRUTH, "nor PAN's answers in `label`"),
@@ -148,3 +154,72 @@ def test_bad_input_names_its_cause(scores, truth, cause):
     with pytest.raises(InputError, match=cause) as raised:
         evaluate(scores, truth)
     assert raised.value.remedy
+
+
+def test_coverage_tells_missing_from_failed_and_undecided():
+    scores = table(
+        id=list("abcdz"),
+        score=[0.1, None, None, 0.9, 0.5],
+        verdict=["human", None, "undecided", "undecided", "human"],
+    )
+    result = evaluate(scores, table(id=list("abcdef"), label=[None, 0, 1, 1, 0, 1]))
+    counts = {"missing": 2, "failed": 1, "undecided": 2, "unmatched": 1, "unlabelled": 1}
+    assert result["coverage"] == {"rows": 6, **counts}
+
+
+def test_without_labels_there_are_flag_rates():
+    scores = table(
+        score=[0.9, 0.7, 0.8, None],
+        verdict=["machine", "human", "undecided", None],
+        host=["a", "a", None, None],
+    )
+    result = evaluate(scores, by="host")
+    assert (result["task"], result["flags"]["flag_rate"]) == ("unlabelled", 1 / 3)
+    rates = {name: own["flag_rate"] for name, own in result["by"]["host"].items()}
+    assert rates == {"a": 0.5, "unknown": 0}
+    assert evaluate(scores, threshold=0.6)["flags"]["flagged"] == 2
+
+
+def test_every_kind_of_source_gives_one_result(tmp_path):
+    hosts = [f"host {n % 300}" if n % 7 else None for n in range(900)]  # Past one byte's codes.
+    rows = table(ID=range(900), Score=np.linspace(0, 1, 900), label=[0, 1, 1] * 300, host=hosts)
+    pq.write_table(rows, tmp_path / "groups.parquet", row_group_size=100)
+    pq.write_table(rows.append_column("part", [[None] * 900]), tmp_path / "nulls.parquet")
+    frame = pd.DataFrame(rows.to_pydict()).astype({"host": "category"})
+    frame.to_parquet(tmp_path / "categories.parquet")
+    frame.to_csv(tmp_path / "german.csv", sep=";", decimal=",")
+    expected = evaluate(rows, by="host")
+    assert len(expected["by"]["host"]) == 301
+    for source in frame, rows.to_pydict(), rows.to_pylist(), *tmp_path.iterdir():
+        assert evaluate(source, by="host") == expected
+
+
+def test_a_column_may_start_late_and_end_early():
+    plain, named = {"score": [0.1], "label": [0]}, {"score": [0.9], "label": [1], "domain": ["a"]}
+    result = evaluate(lambda: map(pa.record_batch, [plain, named, {"label": [1]}]))
+    assert {name: own["machine"] for name, own in result["by_domain"].items()} == {
+        "a": 1,
+        "unknown": 0,
+    }
+    assert result["coverage"]["failed"] == 1
+
+
+def test_a_comma_that_may_separate_thousands_is_not_guessed_at():
+    with pytest.raises(InputError, match="1,234"):
+        evaluate(table(score=["0,5", "1,234"], label=[0, 1]))
+
+
+@given(st.lists(st.text("ab\0é", max_size=20), min_size=2))
+def test_ids_have_one_key_each_whatever_their_neighbours(ids):
+    keys = hashed(pa.array(ids, pa.large_string())[1:]).tolist()
+    assert keys == [hashed(pa.array([each], pa.large_string()))[0] for each in ids[1:]]
+    assert len({*keys} - {BLANK}) == len({*ids[1:]} - {""})
+
+
+close_keys = st.lists(st.integers(0, 40) | st.integers(0, 2**64 - 1), unique=True)
+
+
+@given(close_keys, close_keys)
+def test_keys_are_found_even_if_they_share_their_high_bits(wanted, keys):
+    found = positions(np.array(wanted, np.uint64), np.array(keys, np.uint64))
+    assert found.tolist() == [keys.index(key) if key in keys else -1 for key in wanted]
