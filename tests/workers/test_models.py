@@ -165,3 +165,13 @@ def test_weights_that_change_after_the_fingerprint_are_refused(tmp_path):
         tiny_models.save(tmp_path, seed=1)
         with pytest.raises(ModelError, match="changed while in use"):
             pool.score(batch_of(texts(1)))
+
+
+@pytest.mark.parametrize("name", ["weights.bin", "graph.onnx", "tokenizer-1.json", "trial-*.json"])
+def test_a_damaged_build_is_made_again(model, tmp_path, monkeypatch, name):
+    monkeypatch.setenv("MGTSCORE_HOME", str(tmp_path))
+    expected, damaged = scores(model, texts(3), precision="int8"), list(tmp_path.rglob(name))
+    for path in damaged:
+        path.write_bytes(bytes(path.stat().st_size))
+    assert damaged
+    assert scores(model, texts(3), precision="int8") == expected

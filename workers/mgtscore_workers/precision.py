@@ -12,7 +12,7 @@ import numpy as np
 
 from mgtscore.errors import ModelError
 from mgtscore_workers.detectors import Detector
-from mgtscore_workers.engines.builds import built
+from mgtscore_workers.engines.builds import intact
 from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.engine import engine_name
 from mgtscore_workers.engines.lanes import Lanes
@@ -81,7 +81,7 @@ def _trial(precision: str, detector: Detector, device: Device, processor: str) -
 
     subject = json.dumps([info.fingerprint, detector.score_version, processor, device.lanes])
     name = f"trial-{precision}-{hashlib.sha256(subject.encode()).hexdigest()[:16]}.json"
-    path = built(detector.checkpoint.build_path(name), record)
+    path = intact(detector.checkpoint.build_path(name), record)
     return msgspec.json.decode(path.read_bytes(), type=Trial)
 
 

@@ -140,7 +140,7 @@ class Result(_message.Message):
     error: _builtins.str
     """Why the document has no score."""
     tokens: _builtins.int
-    """Tokens that the model read, each window's special tokens included."""
+    """The tokens of the windows that were judged, each one's special tokens included."""
     truncated: _builtins.bool
     """Whether the window limit left some of the text unread."""
     @_builtins.property
@@ -323,9 +323,9 @@ class Model(_message.Message):
     preprocess: _builtins.str
     """The preprocessing profile: none, repair, canonical or paper."""
     engine: _builtins.str
-    """What runs it: onnx-cpu, torch-cpu or torch-cuda."""
+    """What runs it: onnx-cpu, torch-cpu or torch-cuda, or one of these after "triton-"."""
     precision: _builtins.str
-    """fp32, bf16, fp16 or int8."""
+    """fp32, bf16, fp16, int8 or int8-static."""
     window_tokens: _builtins.int
     """The most tokens that it reads at once."""
     max_windows: _builtins.int

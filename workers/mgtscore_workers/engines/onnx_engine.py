@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mgtscore_workers.engines.builds import built
+from mgtscore_workers.engines.builds import intact
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.engine import VERSION, Logits, Window
@@ -46,7 +46,7 @@ def graph_folder(checkpoint: Checkpoint, precision: str) -> Path:
             export = import_module(f"{__package__}.int8_graph").export
             export(checkpoint, graph_folder(checkpoint, "fp32"), folder, precision == "int8-static")
 
-    return built(checkpoint.build_path(f"{precision}-{VERSION}.onnx"), build)
+    return intact(checkpoint.build_path(f"{precision}-{VERSION}.onnx"), build)
 
 
 def load(checkpoint: Checkpoint, device: Device, precision: str) -> OnnxEngine:

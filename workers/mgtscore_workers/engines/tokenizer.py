@@ -16,7 +16,7 @@ import numpy as np
 import numpy.typing as npt
 from tokenizers import Tokenizer, normalizers, pre_tokenizers
 
-from mgtscore_workers.engines.builds import built
+from mgtscore_workers.engines.builds import intact
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.engine import Logits, Window
 from mgtscore_workers.memo import Memo
@@ -78,7 +78,7 @@ class WindowTokenizer:
             path.write_text(json.dumps(loading.describe_tokenizer(checkpoint)))
 
         # transformers takes seconds to import, so it is asked once and its answer kept.
-        saved = json.loads(built(checkpoint.build_path("tokenizer-1.json"), export).read_bytes())
+        saved = json.loads(intact(checkpoint.build_path("tokenizer-1.json"), export).read_bytes())
         self._tokenizer = Tokenizer.from_str(saved["tokenizer"])
         self._words = Memo(self._packed_ids) if _reads_each_word_alone(self._tokenizer) else None
         self._prefix = np.array(saved["prefix"], np.int32)
