@@ -31,6 +31,7 @@ from workloads import as_table, distinct_rows, raid_groups, take
 import mgtscore
 from mgtscore_workers.detectors.manifest import Manifest, read_manifest, write_manifest
 from mgtscore_workers.engines.devices import Device, core_count
+from mgtscore_workers.engines.engine import CheckpointRunner
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.samples import sample_texts
 from mgtscore_workers.options import DEFAULT_MODEL
@@ -86,7 +87,7 @@ def again(options, task, folder):
     if not options.real:
         print("A tiny encoder with the model's profile and languages fills the cache.\n")
         model = {"model": save_tiny_encoder(folder / "model"), "precision": "fp32"}
-        languages = read_manifest(task.checkpoint).languages
+        languages = read_manifest(task.checkpoint.folder).languages
         write_manifest(model["model"], Manifest(preprocess=task.profile, languages=languages))
     files = _write(_texts(options, task, options.size), folder)
     table = Table("server", "documents", "seconds", "documents/s", "documents/s a core")
@@ -113,7 +114,7 @@ def engine(options, task, folder):
     tokens = sum(map(len, windows))
     with mgtscore.Client(**task.options, **EVERY_TOKEN) as client:
         device, precision = Device("cpu", core_count()), client.info().model.precision
-        with closing(Lanes(task.checkpoint, device, precision)) as lanes:
+        with closing(Lanes(CheckpointRunner(task.checkpoint), device, precision)) as lanes:
             lanes.run(task.windows(sample_texts("probe")))
             client.submit(sample_texts("probe")).wait()
             table = Table("round", "tokens", "bare loop, tokens/s", "job, tokens/s", "share")

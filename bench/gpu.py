@@ -25,7 +25,7 @@ from mgtscore.errors import MgtscoreError
 from mgtscore_workers.engines.batching import pad
 from mgtscore_workers.engines.checkpoint import Checkpoint, find_checkpoint
 from mgtscore_workers.engines.devices import Device, core_count
-from mgtscore_workers.engines.engine import PACKED
+from mgtscore_workers.engines.engine import PACKED, CheckpointRunner
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.loading import load_network, longest_window
 from mgtscore_workers.engines.packed import proof
@@ -110,7 +110,7 @@ def compare(checkpoint, options):
 
     started = time.perf_counter()
     device = Device("cuda") if options.device == "cuda" else Device("cpu", core_count())
-    with closing(Lanes(checkpoint, device, options.precision)) as lanes:
+    with closing(Lanes(CheckpointRunner(checkpoint), device, options.precision)) as lanes:
         is_fast = lanes._engine.length_step == PACKED
         state = "on" if is_fast else "OFF"
         print(f"  loaded in {time.perf_counter() - started:.1f} s, fast path {state}")

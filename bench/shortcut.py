@@ -60,7 +60,7 @@ def main():
         *("corpus", "human", "machine", "tokens encoded", "AUROC", "TPR at 1% FPR"),
         *("Brier score", "humans accused"),
     )
-    with closing(Lanes(exact.checkpoint, device, precision)) as lanes:
+    with closing(Lanes(exact.runner, device, precision)) as lanes:
         run = Replay(lanes)
         for name, rows in corpora(data).items():
             prepared, label = exact.prepare(rows.text.tolist()), rows.label.to_numpy() == 1

@@ -15,7 +15,7 @@ class Task:
     def __init__(self, model, machine_label=None):
         self.options = {"model": model, "machine_label": machine_label}
         self.checkpoint = load_detector(ModelOptions(**self.options)).checkpoint
-        manifest = read_manifest(self.checkpoint)
+        manifest = read_manifest(self.checkpoint.folder)
         self.profile = manifest.preprocess
         self.tokenizer = WindowTokenizer(self.checkpoint)
         self._fusion = manifest.fusion

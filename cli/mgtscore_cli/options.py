@@ -51,6 +51,12 @@ def comma_separated(listed: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, listed.split(","))))
 
 
+def _named_values(context: object, option: object, given: tuple[str, ...]) -> object:
+    if not all("=" in each for each in given):
+        raise click.BadParameter("Give NAME=VALUE.")
+    return tuple(tuple(each.split("=", 1)) for each in given)
+
+
 class Quantity(click.ParamType[object]):
     """A number with one of some units."""
 
@@ -118,6 +124,13 @@ model_options = _together(
 
 scoring_options = _together(
     model_options,
+    click.option(
+        "--model-option",
+        multiple=True,
+        callback=_named_values,
+        metavar="NAME=VALUE",
+        help="An option of the detector's own, such as a baseline's model. May be repeated.",
+    ),
     click.option(
         "--preprocess",
         type=click.Choice(PROFILES),

@@ -42,12 +42,13 @@ def triton(repository: Path, device: str, instances: int | None, name: str, **op
     require_cluster_extra()
     from mgtscore_workers.detectors import load_detector
     from mgtscore_workers.engines.devices import Device, gpu_count, local_device
-    from mgtscore_workers.precision import resolve_precision
+    from mgtscore_workers.precision import require_checkpoint, resolve_precision
     from mgtscore_workers.triton.repository import require_replaceable, write_model
 
     folder, model = repository / name, picked(ModelOptions, options)
     require_replaceable(folder)
     detector = load_detector(model)
+    checkpoint = require_checkpoint(detector)
     if device == "cuda" and not gpu_count():
         target, precision = Device("cuda"), model.precision
         if precision not in ("bf16", "fp16", "fp32"):
@@ -59,6 +60,6 @@ def triton(repository: Path, device: str, instances: int | None, name: str, **op
         target = local_device(device)
         precision = resolve_precision(model.precision, detector, target)
     target = replace(target, lanes=instances or target.lanes)
-    write_model(folder, detector.checkpoint, target, precision)
-    click.echo(f"Wrote {detector.checkpoint.name} ({target.kind}, {precision}).", err=True)
+    write_model(folder, checkpoint, target, precision)
+    click.echo(f"Wrote {checkpoint.name} ({target.kind}, {precision}).", err=True)
     click.echo(folder)

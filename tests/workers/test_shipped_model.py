@@ -7,7 +7,7 @@ from mgtscore_workers.text import profile_version
 
 def test_the_default_model_is_small_calibrated_and_trained_on_todays_profile():
     checkpoint = load_detector(ModelOptions()).checkpoint
-    manifest = read_manifest(checkpoint)
+    manifest = read_manifest(checkpoint.folder)
     assert sum(path.stat().st_size for path in checkpoint.folder.iterdir()) < 10_000_000
     assert len(checkpoint.backbone["revision"]) == 40
     assert manifest.languages == ["en"]

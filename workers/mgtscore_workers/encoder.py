@@ -13,7 +13,7 @@ import numpy as np
 from mgtscore_workers.detectors import Detector
 from mgtscore_workers.detectors.detector import Encoding
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import Logits, Window, engine_name
+from mgtscore_workers.engines.engine import Logits, Window
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.tokenizer import Tokenized
 from mgtscore_workers.errands import Errand, dropped
@@ -37,11 +37,9 @@ class Encoded(NamedTuple):
 
 class Encoder:
     def __init__(self, detector: Detector, device: Device, precision: str) -> None:
-        self.info = detector.describe(
-            engine_name(detector.checkpoint, device, precision), precision
-        )
+        self.info = detector.describe(detector.runner.engine_name(device, precision), precision)
         self._detector = detector
-        self._load = partial(Lanes, detector.checkpoint, device, precision)
+        self._load = partial(Lanes, detector.runner, device, precision)
         self._lanes: Lanes | None = None
         self._loading = Lock()
         self._memories: dict[str, _Memory] = {}

@@ -15,6 +15,8 @@ TRITON_NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}"
 @dataclass(frozen=True)
 class ModelOptions:
     model: str = DEFAULT_MODEL
+    model_option: tuple[tuple[str, str], ...] = ()
+    """The names and values of the detector's own options."""
     preprocess: str | None = None
     """None takes the model's own profile."""
     precision: str = "auto"

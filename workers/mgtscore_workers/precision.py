@@ -13,8 +13,9 @@ import numpy as np
 from mgtscore.errors import ModelError
 from mgtscore_workers.detectors import Detector
 from mgtscore_workers.engines.builds import intact
+from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import engine_name
+from mgtscore_workers.engines.engine import CheckpointRunner
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.samples import sample_texts
 
@@ -35,14 +36,22 @@ class Trial(msgspec.Struct):
         return float(np.abs(np.subtract(self.scores, other.scores)).mean()) if self.scores else 1.0
 
 
+def require_checkpoint(detector: Detector) -> Checkpoint:
+    if not isinstance(detector.runner, CheckpointRunner):
+        raise ModelError(
+            f"{detector.name} is no Hugging Face classifier, and Triton serves only those.",
+            "Score without Triton.",
+        )
+    return detector.runner.checkpoint
+
+
 def resolve_precision(asked: str, detector: Detector, device: Device) -> str:
     """For `auto`, the fastest precision that agrees with fp32. Any other is checked, and kept."""
     if device.remote:
-        return device.remote.precision_for(detector.checkpoint, asked)
-    if asked == "fp32":
+        require_checkpoint(detector)
+    asked = detector.runner.precision_for(asked, device)
+    if device.remote or asked == "fp32" or not isinstance(detector.runner, CheckpointRunner):
         return asked
-    if "int8" in asked and device.kind != "cpu":
-        raise ModelError("The int8 engine runs on CPUs only.", "On a GPU, choose bf16 or fp16.")
     processor, native = device.describe()
     reference = _trial("fp32", detector, device, processor)
     trials: dict[str, Trial] = {}
@@ -66,7 +75,7 @@ def resolve_precision(asked: str, detector: Detector, device: Device) -> str:
 
 def _trial(precision: str, detector: Detector, device: Device, processor: str) -> Trial:
     """Run once for each model and processor, and then remembered."""
-    info = detector.describe(engine_name(detector.checkpoint, device, precision), precision)
+    info = detector.describe(detector.runner.engine_name(device, precision), precision)
 
     def record(path: Path) -> None:
         log.info("Trying %s on the built-in texts. This is done once.", precision)
@@ -81,7 +90,7 @@ def _trial(precision: str, detector: Detector, device: Device, processor: str) -
 
     subject = json.dumps([info.fingerprint, detector.score_version, processor, device.lanes])
     name = f"trial-{precision}-{hashlib.sha256(subject.encode()).hexdigest()[:16]}.json"
-    path = intact(detector.checkpoint.build_path(name), record)
+    path = intact(require_checkpoint(detector).build_path(name), record)
     return msgspec.json.decode(path.read_bytes(), type=Trial)
 
 
@@ -89,7 +98,7 @@ def _measure(precision: str, detector: Detector, device: Device) -> Trial:
     prepared = detector.prepare(sample_texts("probe"))
     documents = detector.tokenize(prepared.inputs)
     timed = detector.tokenize(prepared.inputs[:_TIMED_TEXTS])
-    with closing(Lanes(detector.checkpoint, device, precision)) as lanes:
+    with closing(Lanes(detector.runner, device, precision)) as lanes:
         scores = detector.finish(prepared.measures, detector.encode(documents, lanes.run))["score"]
         # Timed apart, as the first pass over each shape also compiles its kernels.
         seconds = []

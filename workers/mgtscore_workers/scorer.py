@@ -15,7 +15,6 @@ from mgtscore_workers.detectors.judge_loading import load_judge
 from mgtscore_workers.detectors.thresholds import Thresholds
 from mgtscore_workers.encoder import Encoder
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import engine_name
 from mgtscore_workers.errands import Errand
 from mgtscore_workers.options import ModelOptions
 from mgtscore_workers.pipeline import Pipeline, Scored
@@ -46,7 +45,7 @@ class Stages:
             precision = resolve_precision(self._setup.options.precision, self._detector, device)
             return Encoder(self._detector, device, precision)
         self._require_same(agreed)
-        engine = engine_name(self._detector.checkpoint, device, agreed.precision)
+        engine = self._detector.runner.engine_name(device, agreed.precision)
         if engine != agreed.engine:
             raise ModelError(
                 f"Its device needs the engine {engine}, and the others run {agreed.engine}.",

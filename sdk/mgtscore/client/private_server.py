@@ -13,7 +13,7 @@ from mgtscore.errors import InputError, UnavailableError, error_for
 from mgtscore.folders import socket_folder
 from mgtscore.installation import require_cluster_extra
 
-ServerOption = str | int | bool | Path | None
+ServerOption = str | int | bool | Path | Mapping[str, object] | None
 
 _BAD_OPTION = 2
 
@@ -24,11 +24,7 @@ class PrivateServer:
     def __init__(self, options: Mapping[str, ServerOption]) -> None:
         require_cluster_extra()
         folder = socket_folder()
-        flags = [
-            f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
-            for name, value in options.items()
-            if value is not False and value is not None
-        ]
+        flags = [flag for name, value in options.items() for flag in _flags(name, value)]
         # It stops when its stdin closes, so it can't outlive this process, even a killed one.
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "mgtscore_cli", "serve", f"--private={folder}", *flags],
@@ -43,6 +39,15 @@ class PrivateServer:
         except BaseException:
             self.stop()
             raise
+
+
+def _flags(name: str, value: ServerOption) -> list[str]:
+    flag = f"--{name.replace('_', '-')}"
+    if isinstance(value, Mapping):
+        return [f"{flag}={key}={each}" for key, each in value.items()]
+    if value is False or value is None:
+        return []
+    return [flag if value is True else f"{flag}={value}"]
 
 
 def _await_address(process: subprocess.Popen[str]) -> str:

@@ -1,21 +1,21 @@
 """The detector interface."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
-import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
 
 from mgtscore.records import ModelInfo
-from mgtscore_workers.engines.checkpoint import Checkpoint
-from mgtscore_workers.engines.engine import RunWindows
+from mgtscore_workers.detectors.fusion import Floats
+from mgtscore_workers.detectors.manifest import Manifest
+from mgtscore_workers.engines.engine import Runner, RunWindows
 from mgtscore_workers.engines.tokenizer import Tokenized
 
 Encoding = bytes
 """What a model made of one input, before any calibration. This is what the cache holds."""
 
-Measures = npt.NDArray[np.float64]
+Measures = Floats
 """A row for each text: its factors, then whatever else the detector weighs beside the encoding."""
 
 
@@ -34,11 +34,21 @@ class Detector(Protocol):
     needs no engine, so that it runs on the many CPU workers and not beside the GPU.
     """
 
-    checkpoint: Checkpoint
+    name: str
+    manifest: Manifest
+    classes: tuple[str, ...]
+    """Those whose probabilities its results carry: none, or more than two."""
     window_tokens: int
     measure_count: int
     score_version: str
     """A hash of all that turns an encoding into a score, which the fingerprint leaves out."""
+
+    @property
+    def folder(self) -> Path | None:
+        """Where its own thresholds may lie."""
+
+    @property
+    def runner(self) -> Runner: ...
 
     def describe(self, engine_name: str, precision: str) -> ModelInfo: ...
 

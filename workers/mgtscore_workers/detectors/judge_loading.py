@@ -9,7 +9,6 @@ from mgtscore.rates import percent
 from mgtscore.records import ModelInfo
 from mgtscore_workers.detectors.detector import Detector
 from mgtscore_workers.detectors.judge import Judge
-from mgtscore_workers.detectors.manifest import read_manifest
 from mgtscore_workers.detectors.thresholds import (
     THRESHOLDS_FILE,
     Origin,
@@ -31,15 +30,14 @@ def load_judge(detector: Detector, options: ModelOptions, given: Thresholds | No
     score_version = hashlib.sha256(
         f"{model.fingerprint} {detector.score_version}".encode()
     ).hexdigest()[:16]
-    manifest = read_manifest(detector.checkpoint)
+    manifest = detector.manifest
     if options.skip_other_languages and not manifest.languages:
         raise ModelError(
             f"{model.name} doesn't say which languages it knows, so no text can be skipped.",
             "List them as `languages` in its mgtscore.json.",
         )
-    own = detector.checkpoint.folder / THRESHOLDS_FILE
-    has_own = options.own_thresholds and own.exists()
-    thresholds = given or (read_thresholds(own) if has_own else None)
+    own = detector.folder / THRESHOLDS_FILE if detector.folder and options.own_thresholds else None
+    thresholds = given or (read_thresholds(own) if own and own.exists() else None)
     if thresholds and thresholds.made_for is None:
         # Training made them with the manifest's settings.
         labels = options.machine_label, options.human_label

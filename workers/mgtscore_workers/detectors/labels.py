@@ -7,7 +7,9 @@ import numpy as np
 import numpy.typing as npt
 
 from mgtscore.errors import ModelError
+from mgtscore_workers.detectors.manifest import Manifest
 from mgtscore_workers.engines.engine import Logits
+from mgtscore_workers.options import ModelOptions
 
 _MACHINE = re.compile(
     r"fake|synthetic|generated|(not|non) human"
@@ -29,8 +31,21 @@ class Polarity:
         if len(is_machine) == 1:
             # A lone logit is measured against zero, for the other class.
             wide, is_machine = np.pad(wide, ((0, 0), (0, 1))), (is_machine[0], not is_machine[0])
-        odds = np.exp(wide - wide.max(1, keepdims=True))
-        return np.asarray(odds[:, is_machine].sum(1) / odds.sum(1))
+        return _share(np.exp(wide - wide.max(1, keepdims=True)), is_machine)
+
+    def share(self, probabilities: npt.NDArray[np.float64]) -> npt.NDArray[np.float64]:
+        return _share(probabilities, self.is_machine)
+
+
+def _share(odds: npt.NDArray[np.float64], is_machine: tuple[bool, ...]) -> npt.NDArray[np.float64]:
+    return np.asarray(odds[:, is_machine].sum(1) / odds.sum(1))
+
+
+def chosen_polarity(
+    labels: list[str], options: ModelOptions, manifest: Manifest, *, multi_label: bool = False
+) -> Polarity:
+    named = options if (options.machine_label, options.human_label) != (None, None) else manifest
+    return find_polarity(labels, named.machine_label, named.human_label, multi_label=multi_label)
 
 
 def find_polarity(

@@ -7,7 +7,6 @@ import msgspec
 from mgtscore.errors import ModelError
 from mgtscore_workers.detectors.fusion import Fusion
 from mgtscore_workers.detectors.shortcut import Shortcut
-from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.text import PROFILES
 
 FORMAT = 1
@@ -16,6 +15,8 @@ MANIFEST_FILE = "mgtscore.json"
 
 class Manifest(msgspec.Struct, forbid_unknown_fields=True):
     format: int = FORMAT
+    kind: str | None = None
+    """Which detector reads the folder. None is a Hugging Face classifier."""
     preprocess: str = "repair"
     """The profile that the model was trained with."""
     preprocess_version: str | None = None
@@ -28,8 +29,8 @@ class Manifest(msgspec.Struct, forbid_unknown_fields=True):
     shortcut: Shortcut | None = None
 
 
-def read_manifest(checkpoint: Checkpoint) -> Manifest:
-    path = checkpoint.folder / MANIFEST_FILE
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST_FILE
     if not path.exists():
         return Manifest()
     try:

@@ -9,7 +9,8 @@ import numpy as np
 import numpy.typing as npt
 
 from mgtscore.errors import ModelError
-from mgtscore_workers.detectors.classifier import Classifier, Records
+from mgtscore_workers.detectors.base import Records
+from mgtscore_workers.detectors.classifier import Classifier
 from mgtscore_workers.detectors.detector import Measures, Prepared
 from mgtscore_workers.detectors.fusion import FACTOR_NAMES, Fusion, factor_features
 from mgtscore_workers.detectors.manifest import MANIFEST_FILE, read_manifest
@@ -29,7 +30,7 @@ def is_trained(checkpoint: Checkpoint) -> bool:
 
 class TrainedClassifier(Classifier):
     def __init__(self, checkpoint: Checkpoint, options: ModelOptions) -> None:
-        manifest = read_manifest(checkpoint)
+        manifest = read_manifest(checkpoint.folder)
         path = checkpoint.folder / NGRAMS_FILE
         self._ngrams = NgramModel.read(path) if path.exists() else None
         views = 2 if self._ngrams else 1

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 import numpy.typing as npt
 
+from mgtscore.errors import ModelError
 from mgtscore_workers.engines.devices import Device
 
 if TYPE_CHECKING:
@@ -48,6 +50,35 @@ class Engine(Protocol):
 class Divisible(Protocol):
     def on_all_cores(self) -> Engine:
         """The same engine, with each batch divided among the cores: sooner done, for more work."""
+
+
+class Runner(Protocol):
+    """How a detector's model is run."""
+
+    def precision_for(self, asked: str, device: Device) -> str:
+        """Raises ModelError if it can't run so. A checkpoint's `auto` is left to trials."""
+
+    def engine_name(self, device: Device, precision: str) -> str: ...
+
+    def load(self, device: Device, precision: str) -> Engine: ...
+
+
+@dataclass(frozen=True)
+class CheckpointRunner:
+    checkpoint: "Checkpoint"
+
+    def precision_for(self, asked: str, device: Device) -> str:
+        if device.remote:
+            return device.remote.precision_for(self.checkpoint, asked)
+        if "int8" in asked and device.kind != "cpu":
+            raise ModelError("The int8 engine runs on CPUs only.", "On a GPU, choose bf16 or fp16.")
+        return asked
+
+    def engine_name(self, device: Device, precision: str) -> str:
+        return engine_name(self.checkpoint, device, precision)
+
+    def load(self, device: Device, precision: str) -> Engine:
+        return load_engine(self.checkpoint, device, precision)
 
 
 class Remote(Protocol):

@@ -12,9 +12,8 @@ import numpy as np
 
 from mgtscore.errors import UnavailableError
 from mgtscore_workers.engines.batching import cut_batches
-from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
-from mgtscore_workers.engines.engine import Divisible, Engine, Logits, Window, load_engine
+from mgtscore_workers.engines.engine import Divisible, Engine, Logits, Runner, Window
 from mgtscore_workers.stalls import step
 
 _URGENT, _BULK, _STOP = range(3)
@@ -23,8 +22,8 @@ _Task = tuple[Engine, list[Window], Callable[[], bool], Callable[[float], None],
 
 
 class Lanes:
-    def __init__(self, checkpoint: Checkpoint, device: Device, precision: str) -> None:
-        self._engine = load_engine(checkpoint, device, precision)
+    def __init__(self, runner: Runner, device: Device, precision: str) -> None:
+        self._engine = runner.load(device, precision)
         self._on_all_cores = (
             self._engine.on_all_cores if isinstance(self._engine, Divisible) else None
         )

@@ -12,6 +12,7 @@ from mgtscore_workers.detectors.fusion import LONGEST, Floats, Fusion
 from mgtscore_workers.detectors.trained import TrainedClassifier
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import local_device
+from mgtscore_workers.engines.engine import CheckpointRunner
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.tokenizer import WindowTokenizer
 from mgtscore_workers.options import ModelOptions
@@ -54,7 +55,7 @@ def observe(model: Checkpoint, precision: str, examples: Examples, rows: Rows) -
         np.column_stack([np.tile(rows, len(LENGTHS)), lengths.ravel()]), axis=0, return_inverse=True
     )
     documents = tokenizer.cut([examples.crop(row, length, chance) for row, length in crops])
-    with closing(Lanes(model, local_device(), precision)) as lanes:
+    with closing(Lanes(CheckpointRunner(model), local_device(), precision)) as lanes:
         records = detector.decode(detector.encode(detector.with_views(documents), lanes.run))
     records = records[crop_of.reshape(lengths.shape)]
     features = examples.features[rows].astype(np.float64)

@@ -15,6 +15,7 @@ from mgtscore_workers.detectors.shortcut import Guesser, Shortcut
 from mgtscore_workers.detectors.trained import TrainedClassifier
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import local_device
+from mgtscore_workers.engines.engine import CheckpointRunner
 from mgtscore_workers.engines.lanes import Lanes
 from mgtscore_workers.engines.tokenizer import Mask, Tokenized, WindowTokenizer
 from mgtscore_workers.options import ModelOptions
@@ -38,7 +39,7 @@ _SHARED_BOUNDS = 0.05, 0.95
 def add_shortcut(model: Candidate, builds: Path, examples: Examples, threshold: float) -> None:
     """To its manifest, if it can have one."""
     checkpoint = Checkpoint(str(model.folder), model.folder, builds)
-    seen, manifest = model.validation, read_manifest(checkpoint)
+    seen, manifest = model.validation, read_manifest(checkpoint.folder)
     has_ngrams = seen.logits.shape[-1] > 1
     is_enough = np.bincount(seen.is_machine, minlength=2).min() >= _FEWEST_OF_A_CLASS
     if not has_ngrams or model.fusion.factor_weights or not is_enough:
@@ -46,7 +47,7 @@ def add_shortcut(model: Candidate, builds: Path, examples: Examples, threshold: 
     log.info("Fitting the shortcut.")
     documents = WindowTokenizer(checkpoint).cut([examples.ids(row)[:_LONGEST] for row in seen.rows])
     documents = TrainedClassifier(checkpoint, ModelOptions()).with_views(documents)
-    with closing(Lanes(checkpoint, local_device(), model.precision)) as lanes:
+    with closing(Lanes(CheckpointRunner(checkpoint), local_device(), model.precision)) as lanes:
         logits = lanes.run(documents.windows)[:, 0].astype(np.float64)
     shortcut = fit_shortcut(documents, logits, seen.is_machine, model.fusion, threshold)
     write_manifest(checkpoint.folder, replace(manifest, shortcut=shortcut))

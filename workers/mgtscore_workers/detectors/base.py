@@ -1,0 +1,103 @@
+"""What all detectors share: preparing texts, the fingerprint, and the result columns."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from mgtscore.errors import ModelError
+from mgtscore.records import ModelInfo
+from mgtscore.results import FACTOR_SCHEMA
+from mgtscore_workers.detectors.detector import Encoding, Measures, Prepared
+from mgtscore_workers.detectors.fusion import Floats
+from mgtscore_workers.detectors.manifest import Manifest
+from mgtscore_workers.engines import engine
+from mgtscore_workers.engines.tokenizer import Tokenized
+from mgtscore_workers.options import ModelOptions
+from mgtscore_workers.text import Factors, analyses, profile_version
+
+Records = npt.NDArray[np.void]
+"""Encodings as an array, with the fields `logits`, `tokens` and `truncated`."""
+
+
+class BaseDetector(ABC):
+    window_tokens: int
+    measure_count = len(Factors._fields)
+    _shortcut_version = ""
+
+    def __init__(
+        self,
+        name: str,
+        options: ModelOptions,
+        manifest: Manifest,
+        *,
+        version: Sequence[object],
+        row: np.dtype[np.void],
+        machine_label: str,
+        labels: Sequence[str] = (),
+        takes_options: bool = False,
+    ) -> None:
+        if options.model_option and not takes_options:
+            raise ModelError(f"{name} has no options of its own.", "Drop --model-option.")
+        self.name, self.manifest = name, manifest
+        self.classes = tuple(labels) if len(labels) > 2 else ()
+        self._version, self._machine_label = version, machine_label
+        self._profile = options.preprocess or manifest.preprocess
+        self._max_windows = options.max_windows
+        self._layout = np.dtype([("logits", row), ("tokens", "<u4"), ("truncated", "?")])
+
+    def describe(self, engine_name: str, precision: str) -> ModelInfo:
+        inputs = [
+            [*self._version, self.window_tokens, self._max_windows],
+            [self._profile, profile_version(self._profile)],
+            [engine_name, engine.VERSION, precision, self._shortcut_version],
+        ]
+        return ModelInfo(
+            name=self.name,
+            machine_label=self._machine_label,
+            preprocess=self._profile,
+            engine=engine_name,
+            precision=precision,
+            window_tokens=self.window_tokens,
+            max_windows=self._max_windows,
+            fingerprint=hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32],
+        )
+
+    def prepare(self, texts: Sequence[str]) -> Prepared:
+        inputs, factors, repaired = analyses(texts, self._profile)
+        measures = np.fromiter(chain.from_iterable(factors), np.float64)
+        return Prepared(inputs, repaired, measures.reshape(-1, len(Factors._fields)))
+
+    def finish(self, measures: Measures, encodings: Sequence[Encoding]) -> pa.RecordBatch:
+        records = self.decode(encodings)
+        factors = dict(zip(Factors._fields, measures.T, strict=False))
+        return pa.record_batch(
+            {
+                **self._conclusions(records, measures[:, len(factors) :]),
+                "tokens": records["tokens"].astype(np.int64),
+                "truncated": records["truncated"],
+                **{
+                    field.name: pa.array(factors[field.name], field.type) for field in FACTOR_SCHEMA
+                },
+            }
+        )
+
+    def decode(self, encodings: Sequence[Encoding]) -> Records:
+        return np.frombuffer(b"".join(encodings), self._layout)
+
+    def _encodings(self, documents: Tokenized, rows: Floats) -> list[Encoding]:
+        records = np.empty(len(documents), self._layout)
+        records["logits"] = rows
+        records["tokens"] = documents.sums(documents.lengths)
+        records["truncated"] = documents.truncated
+        encodings: list[Encoding] = records.view(f"V{records.itemsize}").tolist()
+        return encodings
+
+    @abstractmethod
+    def _conclusions(self, records: Records, features: Measures) -> dict[str, pa.Array]:
+        """The column `score`, and those of the classes if there are any."""
