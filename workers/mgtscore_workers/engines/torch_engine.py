@@ -38,7 +38,7 @@ class TorchEngine:
         self._checkpoint = checkpoint
         self._device, self._dtype = _DEVICES[device.kind], TYPES[precision]
         network = load_network(checkpoint)
-        with _running():
+        with running():
             packed = packed_network(checkpoint, network, self._device, self._dtype)
             if packed is None:
                 self._run, self.length_step = self._plain(network, self._dtype), 1
@@ -48,7 +48,7 @@ class TorchEngine:
                 self._run, self.length_step = self._proven(packed, network)
 
     def run(self, windows: Sequence[Window]) -> Logits:
-        with _running():
+        with running():
             return self._run(windows)
 
     def _plain(self, network: nn.Module, dtype: torch.dtype) -> RunWindows:
@@ -107,7 +107,7 @@ def _run_packed(network: PackedNetwork, windows: Sequence[Window]) -> Logits:
 
 
 @contextmanager
-def _running() -> Iterator[None]:
+def running() -> Iterator[None]:
     try:
         with torch.no_grad():
             yield
