@@ -145,7 +145,7 @@ class Pipeline:
 
 def _why_unread(text: str) -> str:
     if text.strip():
-        return "The text is empty once preprocessed: the model can read nothing in it."
+        return "The text is empty once preprocessed, or too short for the model to read."
     return "The text is empty."
 
 

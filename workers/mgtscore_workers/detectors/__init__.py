@@ -17,7 +17,13 @@ __all__ = ["Detector", "load_detector"]
 _KINDS: dict[str, str] = {}
 """The `kind` in a folder's manifest, and the `module:Class` here that takes (folder, options)."""
 
-_NAMED: dict[str, str] = {}
+_NAMED: dict[str, str] = {
+    "mgtscore:binoculars": "baselines.binoculars:Binoculars",
+    "mgtscore:fast-detectgpt": "baselines.fast_detectgpt:FastDetectGpt",
+    "mgtscore:detectgpt": "baselines.detectgpt:DetectGpt",
+    "mgtscore:ppmd": "baselines.ppmd:Ppmd",
+    "mgtscore:unmasking": "baselines.unmasking:Unmasking",
+}
 """A name such as `mgtscore:binoculars`, and the `module:Class` here that takes (options)."""
 
 

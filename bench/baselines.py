@@ -1,0 +1,82 @@
+"""The baselines' PAN figures and speed, as Markdown.
+
+    python bench/baselines.py DATA NAME[:PAIRS]... [--model-option NAME=VALUE]... [--rule RULE]
+
+DATA holds pan/pairs.jsonl and pan/pairs-truth.jsonl. PAIRS takes the first so many of one seeded
+shuffle, so a smaller sample is part of a larger. Texts take the whole scoring path, without a
+cache. Speed is by this process's CPU time once the models are loaded, and so for one core.
+"""
+
+import argparse
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from serving import Table
+
+from mgtscore.corpus import batch_of
+from mgtscore.metrics import PAN_KEYS, pair_answers
+from mgtscore.metrics.pair_rules import DEFAULT_RULE, RULES
+from mgtscore.metrics.pan import pan_metrics
+from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.errands import ONLINE
+from mgtscore_workers.options import STALL_SECONDS, ModelOptions
+from mgtscore_workers.scorer import Scorer, Setup
+
+FEWEST_PAIRS = 50
+RESAMPLES = 1000
+
+
+def read_pairs(data):
+    cases, truth = (
+        pd.read_json(data / f"pan/{name}.jsonl", lines=True, dtype=False)
+        for name in ("pairs", "pairs-truth")
+    )
+    return cases.merge(truth, on="id").sample(frac=1, random_state=0)
+
+
+def scored(options, texts):
+    """The scores, and the CPU-seconds that they took."""
+    scorer = Scorer(Setup(options, None, None, STALL_SECONDS), Device("cpu", 1))
+    with closing(scorer.encoder):
+        scorer.score(ONLINE, batch_of(["This loads the models and the libraries."]), None)
+        started = time.process_time()
+        results = scorer.score(ONLINE, batch_of(texts), None).results
+        return results["score"].to_numpy(zero_copy_only=False), time.process_time() - started
+
+
+def quality(answers, truth):
+    """PAN's six figures, and the mean's 95% interval."""
+    if len(answers) < FEWEST_PAIRS:
+        return [""] * (len(PAN_KEYS) + 1)
+    draws = np.random.default_rng(0).integers(len(answers), size=(RESAMPLES, len(answers)))
+    means = [pan_metrics(answers[draw], truth[draw])["mean"] for draw in draws]
+    low, high = np.quantile(means, [0.025, 0.975])
+    figures = pan_metrics(answers, truth).values()
+    return [*(f"{figure:.3f}" for figure in figures), f"{low:.2f} to {high:.2f}"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("baselines", nargs="+", metavar="NAME[:PAIRS]")
+    parser.add_argument("--model-option", action="append", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--rule", choices=RULES, default=DEFAULT_RULE)
+    options = parser.parse_args()
+    settings = tuple(tuple(each.split("=", 1)) for each in options.model_option)
+    every_pair = read_pairs(options.data)
+    table = Table("baseline", "pairs", *PAN_KEYS, "its 95% interval", "documents/s")
+    for name, _, count in (each.partition(":") for each in options.baselines):
+        pairs = every_pair[: int(count) if count else None]
+        scores, seconds = scored(
+            ModelOptions(f"mgtscore:{name}", settings), [*pairs.text1, *pairs.text2]
+        )
+        answers = pair_answers(*np.split(scores, 2), options.rule)
+        truth = np.array([second for _, second in pairs.is_human])
+        table.row(name, len(pairs), *quality(answers, truth), f"{len(scores) / seconds:.3g}")
+
+
+if __name__ == "__main__":
+    main()

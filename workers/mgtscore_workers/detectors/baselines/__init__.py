@@ -1,0 +1,1 @@
+"""PAN's five baselines: statistics of a text that need no training."""
