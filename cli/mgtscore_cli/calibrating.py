@@ -33,6 +33,7 @@ def calibrate_on(
     options = {**options, "own_thresholds": False}
     next(iter(corpus), None)  # A file that can't be read is refused before a model is loaded.
     with local_backend(corpus, options) as backend:
+        backend.model.require_scores()
         job = backend.upload(texts.worth_scoring(corpus))
         follow(job.watch())
         job.wait()

@@ -132,6 +132,16 @@ scoring_options = _together(
         help="An option of the detector's own, such as a baseline's model. May be repeated.",
     ),
     click.option(
+        "--detector",
+        metavar="MODULE:CALLABLE",
+        help="In place of a model, run this function from a list of texts to their scores.",
+    ),
+    click.option(
+        "--detector-version",
+        metavar="TEXT",
+        help="Change this when its weights or libraries change: the cache follows only its code.",
+    ),
+    click.option(
         "--preprocess",
         type=click.Choice(PROFILES),
         help="What is undone before scoring.  [default: the model's own, or repair]",

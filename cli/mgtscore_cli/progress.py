@@ -93,6 +93,8 @@ def summarise(tally: Tally, model: ModelInfo | None, seconds: float | None = Non
 
 
 def _threshold(model: ModelInfo) -> str:
+    if not model.gives_scores:
+        return "none, as no class is human: see the `prediction` column, or --human-label"
     if model.fpr is None:
         return f"{model.threshold:g}, which promises no rate: see `mgtscore calibrate`"
     rate = f"a false-positive rate of {percent(model.fpr)}"

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 FULL_DISK = errno.ENOSPC, errno.EDQUOT
 
-_TEXTLESS = AttributeError, ImportError, MemoryError, NameError, OSError, RuntimeError, TypeError
+TEXTLESS = AttributeError, ImportError, MemoryError, NameError, OSError, RuntimeError, TypeError
 
 
 class MgtscoreError(Exception):
@@ -102,7 +102,7 @@ def first_line(error: BaseException) -> str:
 
 def unexpected(error: BaseException) -> MgtscoreError:
     """Logs where an unforeseen error arose. Its message stays out if it could quote a text."""
-    is_textless = isinstance(error, _TEXTLESS)
+    is_textless = isinstance(error, TEXTLESS)
     cause = f"Unexpected {type(error).__name__}{f': {first_line(error)}' * is_textless}."
     frames = "".join(traceback.format_tb(error.__traceback__))
     logging.getLogger(__name__).error("%s\n%s", cause, frames.rstrip())

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal
 
-from mgtscore.errors import JobError
+from mgtscore.errors import JobError, ModelError
 
 Verdict = Literal["machine", "human", "undecided"]
 
@@ -16,7 +16,7 @@ class Result:
 
     id: str
     score: float | None = None
-    """From 0 to 1; higher means machine. None also where a text's language was skipped."""
+    """From 0 to 1; higher means machine. None for a skipped text, or if no class is human."""
     verdict: Verdict | None = None
     reason: str | None = None
     """Why the verdict is undecided."""
@@ -28,6 +28,10 @@ class Result:
     hybrid_similarity: float | None = None
     word_overlap: float | None = None
     homoglyph_count: int | None = None
+    prediction: str | None = None
+    """The likeliest class, from a model with more than two. It is no verdict."""
+    classes: dict[str, float] | None = None
+    """The probability of each."""
     labels: dict[str, object] = field(default_factory=dict)
     """The input's label columns."""
 
@@ -58,6 +62,20 @@ class ModelInfo:
     """The input's column that picks each row's own threshold, if one does."""
     languages: tuple[str, ...] = ()
     """The ISO 639 codes of those that it judges. Empty if it doesn't say."""
+    classes: tuple[str, ...] = ()
+    """Empty unless it has more than two."""
+
+    @property
+    def gives_scores(self) -> bool:
+        """False if none of its classes is human."""
+        return bool(self.machine_label or not self.classes)
+
+    def require_scores(self) -> None:
+        if not self.gives_scores:
+            raise ModelError(
+                f"No class of {self.name} is human, so it has no score to set a threshold on.",
+                "If one is, name it with --human-label.",
+            )
 
     @property
     def version(self) -> str:

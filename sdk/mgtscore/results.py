@@ -1,5 +1,7 @@
 """The columns of a scored row."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 
 FACTOR_SCHEMA = pa.schema(
@@ -24,4 +26,14 @@ RESULT_SCHEMA = pa.schema(
         *FACTOR_SCHEMA,
     ]
 )
-"""What every result batch starts with. The input's label columns follow."""
+"""What every result batch starts with. Any class columns follow, then the input's labels."""
+
+CLASS_COLUMNS = ("prediction", "classes")
+"""Of a model with more than two classes: the likeliest, and a struct of their probabilities."""
+
+
+def result_schema(classes: Sequence[str]) -> pa.Schema:
+    if not classes:
+        return RESULT_SCHEMA
+    kinds = pa.string(), pa.struct(dict.fromkeys(classes, pa.float64()))
+    return pa.schema([*RESULT_SCHEMA, *zip(CLASS_COLUMNS, kinds, strict=True)])

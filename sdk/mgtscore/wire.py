@@ -23,7 +23,7 @@ from mgtscore.records import (
     Tally,
     Verdict,
 )
-from mgtscore.results import FACTOR_SCHEMA, RESULT_SCHEMA
+from mgtscore.results import CLASS_COLUMNS, FACTOR_SCHEMA, RESULT_SCHEMA
 from mgtscore.v1 import jobs_pb2, scoring_pb2
 
 GRPC_OPTIONS = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
@@ -57,9 +57,11 @@ def fpr_of(request: Any) -> float | None:
 
 
 def result_messages(batch: pa.RecordBatch) -> Iterator[scoring_pb2.Result]:
-    for row in batch.select(RESULT_SCHEMA.names).to_pylist():
+    # The column that picks the thresholds may have that name too.
+    has_classes = "classes" in batch.schema.names and pa.types.is_struct(batch["classes"].type)
+    for row in batch.select([*RESULT_SCHEMA.names, *CLASS_COLUMNS * has_classes]).to_pylist():
         factors = {name: row.pop(name) for name in FACTOR_SCHEMA.names}
-        if row["score"] is not None:
+        if row["tokens"] is not None:
             row["factors"] = scoring_pb2.Factors(**factors)
         row["verdict"] = _VERDICT_NUMBERS.get(row["verdict"])
         yield scoring_pb2.Result(**row)
@@ -71,16 +73,18 @@ def results_from(messages: Iterable[scoring_pb2.Result], sent: pa.RecordBatch) -
     for result, labels in zip(messages, carried.to_pylist(), strict=True):
         if error := labels.pop("error") or result.error:
             yield Result(result.id, error=error, labels=labels)
-        elif not result.HasField("score"):
+        elif not result.HasField("tokens"):
             yield Result(result.id, verdict="undecided", reason=result.reason, labels=labels)
         else:
             yield Result(
                 result.id,
-                score=result.score,
+                score=result.score if result.HasField("score") else None,
                 verdict=_VERDICTS[result.verdict],
                 reason=result.reason or None,
                 tokens=result.tokens,
                 truncated=result.truncated,
+                prediction=result.prediction if result.classes else None,
+                classes=dict(sorted(result.classes.items())) or None,
                 labels=labels,
                 **{name: getattr(result.factors, name) for name in FACTOR_SCHEMA.names},
             )

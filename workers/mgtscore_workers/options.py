@@ -17,6 +17,12 @@ class ModelOptions:
     model: str = DEFAULT_MODEL
     model_option: tuple[tuple[str, str], ...] = ()
     """The names and values of the detector's own options."""
+    detector: str | None = None
+    """A function as `module:callable`, in place of a model."""
+    detector_version: str = ""
+    """Stands for whatever shapes its scores beside its code."""
+    detector_folder: str | None = None
+    """Where its module is looked for, if it isn't installed."""
     preprocess: str | None = None
     """None takes the model's own profile."""
     precision: str = "auto"

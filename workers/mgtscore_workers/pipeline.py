@@ -1,5 +1,6 @@
 """The one scoring path: documents in, results out, for a laptop, an online call or a job."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
@@ -10,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mgtscore.corpus import DOCUMENT_SCHEMA
+from mgtscore.corpus.layout import normalised
 from mgtscore.records import Tally
-from mgtscore.results import RESULT_SCHEMA
+from mgtscore.results import CLASS_COLUMNS, RESULT_SCHEMA
 from mgtscore_workers.detectors import Detector
 from mgtscore_workers.detectors.judge import Judge
 from mgtscore_workers.encoder import Encoded
@@ -23,6 +25,7 @@ Encode = Callable[[Sequence[bytes], Tokenized], Encoded]
 """Sends documents, with their keys, to an encoder in this process or elsewhere."""
 
 _NOTHING = Encoded({}, [], 0, 0.0)
+_TAKEN = re.compile(f"(input_)*({'|'.join(CLASS_COLUMNS)})")
 
 
 class Cache(Protocol):
@@ -64,7 +67,7 @@ class Pipeline:
             findings = list(map((known | found).__getitem__, keys))
             results = self._finish(documents, texts, findings, fpr)
             verdicts = Counter(results["verdict"].to_pylist())
-            unscored, misses = results["score"].null_count, sum(map(missed.__contains__, keys))
+            unscored, misses = results["tokens"].null_count, sum(map(missed.__contains__, keys))
         tally = Tally(
             documents=len(keys),
             errors=verdicts[None],
@@ -161,7 +164,17 @@ def _results(
 ) -> pa.RecordBatch:
     found = _columns(scored) | _columns(judged) | {"id": documents["id"], "error": errors}
     labels = _columns(documents.drop_columns(DOCUMENT_SCHEMA.names))
-    return pa.record_batch({name: found[name] for name in RESULT_SCHEMA.names} | labels)
+    names = RESULT_SCHEMA.names
+    if "classes" in found:
+        names += CLASS_COLUMNS
+        found["score"] = pc.if_else(pc.is_nan(found["score"]), None, found["score"])
+        labels = {_clear_of_classes(name): column for name, column in labels.items()}
+    return pa.record_batch({name: found[name] for name in names} | labels)
+
+
+def _clear_of_classes(name: str) -> str:
+    """A kept `prediction` becomes `input_prediction`, and one of that name moves on in turn."""
+    return f"input_{name}" if _TAKEN.fullmatch(normalised(name)) else name
 
 
 def _columns(batch: pa.RecordBatch) -> dict[str, pa.Array]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
 from mgtscore.errors import ModelError
 from mgtscore_workers.detectors import Detector
@@ -99,7 +100,7 @@ def _measure(precision: str, detector: Detector, device: Device) -> Trial:
     documents = detector.tokenize(prepared.inputs)
     timed = detector.tokenize(prepared.inputs[:_TIMED_TEXTS])
     with closing(Lanes(detector.runner, device, precision)) as lanes:
-        scores = detector.finish(prepared.measures, detector.encode(documents, lanes.run))["score"]
+        results = detector.finish(prepared.measures, detector.encode(documents, lanes.run))
         # Timed apart, as the first pass over each shape also compiles its kernels.
         seconds = []
         # Other programs on the same cores must not sway a choice that is remembered.
@@ -108,4 +109,12 @@ def _measure(precision: str, detector: Detector, device: Device) -> Trial:
             started = clock()
             detector.encode(timed, lanes.run)
             seconds.append(clock() - started)
-    return Trial(scores.to_pylist(), min(seconds))
+    return Trial(_compared(results), min(seconds))
+
+
+def _compared(results: pa.RecordBatch) -> list[float]:
+    if "classes" not in results.schema.names:
+        return list(results["score"].to_pylist())
+    classes = results["classes"].flatten()
+    # Scaled so that their mean difference is the probability that moves between a text's classes.
+    return list((np.concatenate(classes) * len(classes) / 2).tolist())

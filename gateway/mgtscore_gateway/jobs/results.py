@@ -13,7 +13,7 @@ from mgtscore.errors import InputError, JobError
 from mgtscore.handover import ahead
 from mgtscore.limits import BATCH_BYTES
 from mgtscore.records import ModelInfo
-from mgtscore.results import RESULT_SCHEMA
+from mgtscore.results import result_schema
 from mgtscore.uploads import UploadChecksum
 from mgtscore_gateway.jobs.folder import STORE_THREADS, JobFolder
 from mgtscore_gateway.jobs.format import FileRows, Index, PartEnd, Plan
@@ -29,7 +29,7 @@ def verified_index(
 ) -> Index:
     """From the stored results alone, whatever the run believes."""
     shards = [ShardId(part, n) for part in sorted(ends) for n in range(ends[part].shards)]
-    merged, rows, checksum = RESULT_SCHEMA, [], UploadChecksum()
+    merged, rows, checksum = result_schema(model.classes), [], UploadChecksum()
     for schema in ahead(lambda shard: _schema(folder, shard, model), shards, STORE_THREADS):
         note = note_of(schema)
         merged = merge_schemas([merged, schema])

@@ -33,6 +33,8 @@ def open_pool(model: ModelOptions, cluster: ClusterOptions) -> Iterator[Supervis
     """A pool with its Ray and its Redis. Whatever was started for it stops with it."""
     if cluster.ray_address and (folder := Path(model.model).expanduser()).is_dir():
         model = replace(model, model=str(folder.absolute()))  # Workers have another working folder.
+    if model.detector:
+        model = replace(model, detector_folder=str(Path.cwd()))
     with ExitStack() as stack:
         redis_url = None if cluster.no_cache else cluster.redis_url
         if redis_url:

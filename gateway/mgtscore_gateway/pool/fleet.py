@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import secrets
 import time
 from pathlib import Path
 from threading import Event, Thread
@@ -181,6 +182,8 @@ class Fleet:
 
 def _shared_name(setup: Setup) -> str:
     """Equal for gateways that would load the same model in the same way."""
+    if setup.options.detector:  # Another gateway's actors may have imported older code.
+        return secrets.token_hex()
     folder = Path(setup.options.model)
     files = sorted(folder.iterdir()) if folder.is_absolute() and folder.is_dir() else []
     return repr([__version__, setup, [file.stat().st_mtime_ns for file in files if file.is_file()]])

@@ -87,7 +87,8 @@ class SupervisedPool:
 
         thresholds = given_thresholds(self._options)
         by = (thresholds and thresholds.by) or ""
-        return ModelInfo(self._options.model, "", "", "", "", 0, 0, "", threshold_by=by)
+        name = self._options.detector or self._options.model
+        return ModelInfo(name, "", "", "", "", 0, 0, "", threshold_by=by)
 
     def score(
         self, documents: pa.RecordBatch, fpr: float | None = None, errand: Errand = ONLINE

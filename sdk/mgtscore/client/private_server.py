@@ -43,8 +43,8 @@ class PrivateServer:
 
 def _flags(name: str, value: ServerOption) -> list[str]:
     flag = f"--{name.replace('_', '-')}"
-    if isinstance(value, Mapping):
-        return [f"{flag}={key}={each}" for key, each in value.items()]
+    if isinstance(value, Mapping | tuple):
+        return [f"{flag}={key}={each}" for key, each in dict(value).items()]
     if value is False or value is None:
         return []
     return [flag if value is True else f"{flag}={value}"]

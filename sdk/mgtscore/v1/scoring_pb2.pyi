@@ -121,6 +121,26 @@ class Result(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class ClassesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
@@ -129,10 +149,14 @@ class Result(_message.Message):
     TOKENS_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
     FACTORS_FIELD_NUMBER: _builtins.int
+    PREDICTION_FIELD_NUMBER: _builtins.int
+    CLASSES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The document's id."""
     score: _builtins.float
-    """From 0 to 1; higher means machine. Absent also where the server skips other languages."""
+    """From 0 to 1; higher means machine. Absent also where the server skips other languages, and if
+    none of the model's classes is human.
+    """
     verdict: Global___Verdict.ValueType
     """The decision drawn from the score."""
     reason: _builtins.str
@@ -140,12 +164,20 @@ class Result(_message.Message):
     error: _builtins.str
     """Why the document has no score."""
     tokens: _builtins.int
-    """The tokens of the windows that were judged, each one's special tokens included."""
+    """The tokens of the windows that were judged, each one's special tokens included. A detector of
+    whole texts counts their bytes.
+    """
     truncated: _builtins.bool
     """Whether the window limit left some of the text unread."""
+    prediction: _builtins.str
+    """The likeliest class, from a model with more than two. It is no verdict."""
     @_builtins.property
     def factors(self) -> Global___Factors:
         """Evidence of tampering."""
+
+    @_builtins.property
+    def classes(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """The probability of each of that model's classes."""
 
     def __init__(
         self,
@@ -158,13 +190,17 @@ class Result(_message.Message):
         tokens: _builtins.int | None = ...,
         truncated: _builtins.bool | None = ...,
         factors: Global___Factors | None = ...,
+        prediction: _builtins.str | None = ...,
+        classes: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_reason", b"_reason", "_score", b"_score", "_tokens", b"_tokens", "_truncated", b"_truncated", "error", b"error", "factors", b"factors", "reason", b"reason", "score", b"score", "tokens", b"tokens", "truncated", b"truncated"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_prediction", b"_prediction", "_reason", b"_reason", "_score", b"_score", "_tokens", b"_tokens", "_truncated", b"_truncated", "error", b"error", "factors", b"factors", "prediction", b"prediction", "reason", b"reason", "score", b"score", "tokens", b"tokens", "truncated", b"truncated"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_reason", b"_reason", "_score", b"_score", "_tokens", b"_tokens", "_truncated", b"_truncated", "error", b"error", "factors", b"factors", "id", b"id", "reason", b"reason", "score", b"score", "tokens", b"tokens", "truncated", b"truncated", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_error", b"_error", "_prediction", b"_prediction", "_reason", b"_reason", "_score", b"_score", "_tokens", b"_tokens", "_truncated", b"_truncated", "classes", b"classes", "error", b"error", "factors", b"factors", "id", b"id", "prediction", b"prediction", "reason", b"reason", "score", b"score", "tokens", b"tokens", "truncated", b"truncated", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__error: _TypeAlias = _typing.Literal["error"]  # noqa: Y015
     _WhichOneofArgType__error: _TypeAlias = _typing.Literal["_error", b"_error"]  # noqa: Y015
+    _WhichOneofReturnType__prediction: _TypeAlias = _typing.Literal["prediction"]  # noqa: Y015
+    _WhichOneofArgType__prediction: _TypeAlias = _typing.Literal["_prediction", b"_prediction"]  # noqa: Y015
     _WhichOneofReturnType__reason: _TypeAlias = _typing.Literal["reason"]  # noqa: Y015
     _WhichOneofArgType__reason: _TypeAlias = _typing.Literal["_reason", b"_reason"]  # noqa: Y015
     _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
@@ -175,6 +211,8 @@ class Result(_message.Message):
     _WhichOneofArgType__truncated: _TypeAlias = _typing.Literal["_truncated", b"_truncated"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__error) -> _WhichOneofReturnType__error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__prediction) -> _WhichOneofReturnType__prediction | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__reason) -> _WhichOneofReturnType__reason | None: ...
     @_typing.overload
@@ -316,18 +354,21 @@ class Model(_message.Message):
     THRESHOLD_FIELD_NUMBER: _builtins.int
     THRESHOLD_BY_FIELD_NUMBER: _builtins.int
     LANGUAGES_FIELD_NUMBER: _builtins.int
+    CLASSES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its hub name or folder."""
     machine_label: _builtins.str
-    """The outputs that count as machine, or "not X" where X counts as human."""
+    """The outputs that count as machine, or "not X" where X counts as human. Empty if none is."""
     preprocess: _builtins.str
     """The preprocessing profile: none, repair, canonical or paper."""
     engine: _builtins.str
-    """What runs it: onnx-cpu, torch-cpu or torch-cuda, or one of these after "triton-"."""
+    """What runs it: onnx-cpu, torch-cpu or torch-cuda, one of these after "triton-", or, for a
+    detector of whole texts, python-cpu or python-cuda.
+    """
     precision: _builtins.str
     """fp32, bf16, fp16, int8 or int8-static."""
     window_tokens: _builtins.int
-    """The most tokens that it reads at once."""
+    """The most tokens that it reads at once; 0 for a detector of whole texts."""
     max_windows: _builtins.int
     """The most windows that it reads of a document; 0 means all."""
     fingerprint: _builtins.str
@@ -346,6 +387,10 @@ class Model(_message.Message):
     def languages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ISO 639 codes of the languages that it judges. Empty if it doesn't say."""
 
+    @_builtins.property
+    def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its classes. Empty unless it has more than two."""
+
     def __init__(
         self,
         *,
@@ -363,10 +408,11 @@ class Model(_message.Message):
         threshold: _builtins.float = ...,
         threshold_by: _builtins.str = ...,
         languages: _abc.Iterable[_builtins.str] | None = ...,
+        classes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "fpr", b"fpr"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "engine", b"engine", "fingerprint", b"fingerprint", "fpr", b"fpr", "languages", b"languages", "machine_label", b"machine_label", "max_windows", b"max_windows", "name", b"name", "precision", b"precision", "preprocess", b"preprocess", "score_version", b"score_version", "threshold", b"threshold", "threshold_by", b"threshold_by", "verdict_version", b"verdict_version", "window_tokens", b"window_tokens"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_fpr", b"_fpr", "classes", b"classes", "engine", b"engine", "fingerprint", b"fingerprint", "fpr", b"fpr", "languages", b"languages", "machine_label", b"machine_label", "max_windows", b"max_windows", "name", b"name", "precision", b"precision", "preprocess", b"preprocess", "score_version", b"score_version", "threshold", b"threshold", "threshold_by", b"threshold_by", "verdict_version", b"verdict_version", "window_tokens", b"window_tokens"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__fpr: _TypeAlias = _typing.Literal["fpr"]  # noqa: Y015
     _WhichOneofArgType__fpr: _TypeAlias = _typing.Literal["_fpr", b"_fpr"]  # noqa: Y015

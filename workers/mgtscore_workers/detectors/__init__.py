@@ -7,6 +7,7 @@ from mgtscore.errors import ModelError
 from mgtscore.folders import state_folder
 from mgtscore_workers.detectors.classifier import Classifier
 from mgtscore_workers.detectors.detector import Detector
+from mgtscore_workers.detectors.function import FunctionDetector
 from mgtscore_workers.detectors.manifest import read_manifest
 from mgtscore_workers.detectors.trained import TrainedClassifier, is_trained
 from mgtscore_workers.engines.checkpoint import Checkpoint, find_checkpoint
@@ -22,6 +23,10 @@ _NAMED: dict[str, str] = {}
 
 
 def load_detector(options: ModelOptions) -> Detector:
+    if options.detector is not None:
+        return FunctionDetector(options.detector, options)
+    if options.detector_version:
+        raise ModelError("--detector-version was given without --detector.", "Drop it.")
     name, builds = options.model, state_folder("models")
     folder = Path(name).expanduser()
     if name == SHIPPED_MODEL:

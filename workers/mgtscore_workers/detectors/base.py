@@ -46,6 +46,8 @@ class BaseDetector(ABC):
             raise ModelError(f"{name} has no options of its own.", "Drop --model-option.")
         self.name, self.manifest = name, manifest
         self.classes = tuple(labels) if len(labels) > 2 else ()
+        if len(set(self.classes)) < len(self.classes):
+            raise ModelError(f"Two classes of {name} have one name.", "Give each its own.")
         self._version, self._machine_label = version, machine_label
         self._profile = options.preprocess or manifest.preprocess
         self._max_windows = options.max_windows
@@ -65,6 +67,7 @@ class BaseDetector(ABC):
             precision=precision,
             window_tokens=self.window_tokens,
             max_windows=self._max_windows,
+            classes=self.classes,
             fingerprint=hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32],
         )
 
@@ -97,6 +100,14 @@ class BaseDetector(ABC):
         records["truncated"] = documents.truncated
         encodings: list[Encoding] = records.view(f"V{records.itemsize}").tolist()
         return encodings
+
+    def _class_columns(self, probabilities: Floats) -> dict[str, pa.Array]:
+        if not self.classes:
+            return {}
+        return {
+            "prediction": pa.array(self.classes).take(probabilities.argmax(1)),
+            "classes": pa.StructArray.from_arrays(list(probabilities.T), self.classes),
+        }
 
     @abstractmethod
     def _conclusions(self, records: Records, features: Measures) -> dict[str, pa.Array]:

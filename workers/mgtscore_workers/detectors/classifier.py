@@ -10,7 +10,7 @@ import pyarrow as pa
 from mgtscore.errors import ModelError
 from mgtscore_workers.detectors.base import BaseDetector, Records
 from mgtscore_workers.detectors.detector import Encoding, Measures
-from mgtscore_workers.detectors.labels import chosen_polarity
+from mgtscore_workers.detectors.labels import chosen_polarity, odds_of
 from mgtscore_workers.detectors.manifest import read_manifest
 from mgtscore_workers.engines import engine
 from mgtscore_workers.engines.checkpoint import Checkpoint
@@ -60,7 +60,11 @@ class Classifier(BaseDetector):
         return self._encodings(documents, documents.sums(logits) / documents.counts[:, None])
 
     def _conclusions(self, records: Records, features: Measures) -> dict[str, pa.Array]:
-        return {"score": self._scores(records, features)}
+        columns = {"score": self._scores(records, features)}
+        if self.classes:
+            odds = odds_of(records["logits"])
+            columns |= self._class_columns(odds / odds.sum(1, keepdims=True))
+        return columns
 
     def _read(self, documents: Tokenized, run: engine.RunWindows) -> engine.Logits:
         return run(documents.windows)

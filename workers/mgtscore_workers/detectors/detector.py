@@ -36,8 +36,6 @@ class Detector(Protocol):
 
     name: str
     manifest: Manifest
-    classes: tuple[str, ...]
-    """Those whose probabilities its results carry: none, or more than two."""
     window_tokens: int
     measure_count: int
     score_version: str
@@ -60,4 +58,7 @@ class Detector(Protocol):
         """Of at least one document, each with at least one window."""
 
     def finish(self, measures: Measures, encodings: Sequence[Encoding]) -> pa.RecordBatch:
-        """The result columns, all but `id`, `error` and the verdict's."""
+        """The result columns, all but `id`, `error` and the verdict's.
+
+        `score` is NaN if none of its classes is human.
+        """

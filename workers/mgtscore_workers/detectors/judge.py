@@ -1,6 +1,7 @@
 """From scores to verdicts, at a false-positive rate."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -18,6 +19,8 @@ from mgtscore_workers.detectors.thresholds import Tail, Thresholds, texts_needed
 
 UNCALIBRATED_THRESHOLD = 0.5
 """A checkpoint's own decision boundary. It promises no false-positive rate."""
+
+NO_HUMAN_CLASS = "no class is human: the model only tells generators apart"
 
 _VERDICT_SCHEMA = pa.schema({"verdict": pa.string(), "reason": pa.string()})
 
@@ -39,6 +42,8 @@ class Judge:
 
     def describe(self, model: ModelInfo, fpr: float | None = None) -> ModelInfo:
         """The model with how it is judged at this rate. Refuses one that it can't keep."""
+        if fpr is not None:
+            model.require_scores()
         self.require(fpr)
         rate = self._rate(fpr)
         tail = self.thresholds and self.thresholds.overall
@@ -87,6 +92,8 @@ class Judge:
                 return None, None
             if doubt:
                 return "undecided", doubt.reason
+            if score and math.isnan(score):
+                return "undecided", NO_HUMAN_CLASS
             rule = rule_for(group if group in known else None)
             return rule.above if score and score > rule.threshold else ("human", None)
 

@@ -31,6 +31,8 @@ def load_judge(detector: Detector, options: ModelOptions, given: Thresholds | No
         f"{model.fingerprint} {detector.score_version}".encode()
     ).hexdigest()[:16]
     manifest = detector.manifest
+    if given or options.fpr:
+        model.require_scores()
     if options.skip_other_languages and not manifest.languages:
         raise ModelError(
             f"{model.name} doesn't say which languages it knows, so no text can be skipped.",
@@ -92,4 +94,4 @@ def _difference(origin: Origin, model: ModelInfo) -> str:
         return f"--preprocess {origin.preprocess}, not {model.preprocess}"
     if origin.max_windows != model.max_windows:
         return f"--max-windows {origin.max_windows or 'unset'}, not {model.max_windows or 'unset'}"
-    return f"{origin.model}, with other weights, labels, calibration, --exact or text libraries"
+    return f"{origin.model}, with other weights, labels, calibration, options, code or libraries"

@@ -1,12 +1,12 @@
 """Which of a checkpoint's outputs mean "machine". A flipped score accuses the wrong people."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import numpy.typing as npt
 
 from mgtscore.errors import ModelError
+from mgtscore_workers.detectors.fusion import Floats
 from mgtscore_workers.detectors.manifest import Manifest
 from mgtscore_workers.engines.engine import Logits
 from mgtscore_workers.options import ModelOptions
@@ -21,24 +21,29 @@ _HUMAN = re.compile(r"real|human( (generated|written))?( text)?|(not|non) (ai|ma
 @dataclass(frozen=True)
 class Polarity:
     name: str
+    """Of the machine classes. Empty for a model that only tells generators apart."""
     is_machine: tuple[bool, ...]
     """For each of the outputs that count."""
     outputs: tuple[int, ...]
 
-    def scores(self, logits: Logits) -> npt.NDArray[np.float64]:
+    def scores(self, logits: Logits) -> Floats:
         """The probability of the machine classes."""
-        wide, is_machine = logits[:, self.outputs].astype(np.float64), self.is_machine
+        wide, is_machine = logits[:, self.outputs], self.is_machine
         if len(is_machine) == 1:
             # A lone logit is measured against zero, for the other class.
             wide, is_machine = np.pad(wide, ((0, 0), (0, 1))), (is_machine[0], not is_machine[0])
-        return _share(np.exp(wide - wide.max(1, keepdims=True)), is_machine)
+        return replace(self, is_machine=is_machine).share(odds_of(wide))
 
-    def share(self, probabilities: npt.NDArray[np.float64]) -> npt.NDArray[np.float64]:
-        return _share(probabilities, self.is_machine)
+    def share(self, odds: Floats) -> Floats:
+        """The machine classes' share of each row. Without a human class, that says nothing."""
+        if all(self.is_machine):
+            return np.full(len(odds), np.nan)
+        return np.minimum(odds[:, self.is_machine].sum(1) / odds.sum(1), 1)
 
 
-def _share(odds: npt.NDArray[np.float64], is_machine: tuple[bool, ...]) -> npt.NDArray[np.float64]:
-    return np.asarray(odds[:, is_machine].sum(1) / odds.sum(1))
+def odds_of(logits: Logits) -> Floats:
+    wide = logits.astype(np.float64)
+    return np.asarray(np.exp(wide - wide.max(1, keepdims=True)))
 
 
 def chosen_polarity(
@@ -58,6 +63,8 @@ def find_polarity(
     if (chosen := human if machine is None else machine) is not None:
         index = _index_of(chosen, labels)
         is_machine = [(each == index) == (human is None) for each in outputs]
+    elif len(labels) > 2 and not multi_label and not any(map(_HUMAN.fullmatch, _words(labels))):
+        return Polarity("", (True,) * len(labels), tuple(outputs))
     else:
         is_machine = _read(labels)
         # The output that stands alone on its side.
@@ -69,8 +76,12 @@ def find_polarity(
     return Polarity(name, tuple(is_machine[each] for each in outputs), tuple(outputs))
 
 
+def _words(labels: list[str]) -> list[str]:
+    return [" ".join(re.findall(r"[^\W_]+", label.lower())) for label in labels]
+
+
 def _read(labels: list[str]) -> list[bool]:
-    words = [" ".join(re.findall(r"[^\W_]+", label.lower())) for label in labels]
+    words = _words(labels)
     is_machine = [bool(_MACHINE.fullmatch(each)) for each in words]
     is_human = [bool(_HUMAN.fullmatch(each)) for each in words]
     all_known = sum(is_machine) + sum(is_human) == len(labels)

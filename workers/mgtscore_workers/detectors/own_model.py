@@ -104,6 +104,9 @@ class WindowDetector(BaseDetector):
     def engine_name(self, device: Device, precision: str) -> str:
         return f"torch-{device.kind}"
 
+    def lanes(self, device: Device) -> int:
+        return device.lanes
+
     def encode(self, documents: Tokenized, run: RunWindows) -> list[Encoding]:
         rows = documents.sums(np.column_stack([run(documents.windows), documents.views]))
         if not np.isfinite(rows).all():
@@ -112,10 +115,14 @@ class WindowDetector(BaseDetector):
 
     def _conclusions(self, records: Records, features: Measures) -> dict[str, pa.Array]:
         if len(records):
-            values = self.conclude(records["logits"], features)
-        else:  # Which few libraries take.
+            values = np.asarray(self.conclude(records["logits"], features), np.float64)
+        else:  # Few libraries take no rows.
             values = np.empty((0, len(self._polarity.outputs)) if self._polarity else 0)
-        return {"score": self._polarity.share(values) if self._polarity else values}
+        if not ((values >= 0) & (values <= 1)).all():
+            raise ModelError(f"{self.name} gave a probability outside 0 to 1.", "Check its files.")
+        if not self._polarity:
+            return {"score": values}
+        return {"score": self._polarity.share(values), **self._class_columns(values)}
 
 
 class TextDetector(WindowDetector):
@@ -129,7 +136,7 @@ class TextDetector(WindowDetector):
     def reader(self, device: Device) -> ReadTexts: ...
 
     def engine_name(self, device: Device, precision: str) -> str:
-        return "python"
+        return f"python-{device.kind}"
 
     def tokenize(self, inputs: Sequence[str]) -> Tokenized:
         texts = [text.encode() for text in inputs]

@@ -58,7 +58,11 @@ class Runner(Protocol):
     def precision_for(self, asked: str, device: Device) -> str:
         """Raises ModelError if it can't run so. A checkpoint's `auto` is left to trials."""
 
-    def engine_name(self, device: Device, precision: str) -> str: ...
+    def engine_name(self, device: Device, precision: str) -> str:
+        """It ends in the device's kind."""
+
+    def lanes(self, device: Device) -> int:
+        """How many batches its engine may run at once."""
 
     def load(self, device: Device, precision: str) -> Engine: ...
 
@@ -76,6 +80,9 @@ class CheckpointRunner:
 
     def engine_name(self, device: Device, precision: str) -> str:
         return engine_name(self.checkpoint, device, precision)
+
+    def lanes(self, device: Device) -> int:
+        return device.lanes
 
     def load(self, device: Device, precision: str) -> Engine:
         return load_engine(self.checkpoint, device, precision)

@@ -34,7 +34,8 @@ class Lanes:
         self._closed = False
         self._callers = 0
         self._lock = Lock()
-        self._threads = [Thread(target=self._work, daemon=True) for _ in range(device.lanes)]
+        lanes = range(runner.lanes(device))
+        self._threads = [Thread(target=self._work, daemon=True) for _ in lanes]
         for thread in self._threads:
             thread.start()
 

@@ -1,0 +1,50 @@
+import json
+import runpy
+import shutil
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+import mgtscore
+import tiny_models
+from commands import Shell, new_home, write_csv
+from scoring import texts
+
+EXAMPLE = Path(__file__).parents[2] / "examples/own_detector.py"
+
+
+def test_the_example_is_calibrated_and_served_by_ray_and_never_stale(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MGTSCORE_HOME", new_home(tmp_path / "home"))
+    shell, detector, items = Shell(), "--detector=own_detector:score", texts(19, words=(35, 45))
+    code = Path(shutil.copy(EXAMPLE, tmp_path))
+    write_csv(tmp_path / "human.csv", [{"text": text} for text in items])
+    expected = runpy.run_path(code)["score"](items)
+
+    shell.run("calibrate", "human.csv", "-o", "own.json", "--fpr=0.1", detector)
+    options = {"detector": "own_detector:score", "thresholds": "own.json", "ray_address": "local"}
+    with mgtscore.Client(**options) as client:
+        assert client.info().model.threshold == sorted(expected)[-2]
+        assert [result.score for result in client.score(items)] == expected
+        assert client.submit(items + texts(1, seed=1)).wait().tally.cache_hits == 19
+
+    code.write_text(code.read_text().replace("max(0, ", "0.5 * max(0, "))
+    lines = shell.run("score", "human.csv", detector).stdout.splitlines()
+    assert [json.loads(line)["score"] for line in lines] == [each / 2 for each in expected]
+    refusal = shell.run("score", "human.csv", detector, "--server=127.0.0.1:1", code=2)
+    assert "--detector is the server's choice" in refusal.stderr
+
+
+def test_a_job_carries_the_classes(tmp_path):
+    folder = tiny_models.save(tmp_path / "model", labels="ABC")
+    corpus = write_csv(tmp_path / "a.csv", [{"text": t, "label": "A"} for t in [*texts(3), ""]])
+    options = corpus, f"--model={folder}", "--precision=fp32", "--no-cache", "-o"
+    summary = Shell().run("score", *options, tmp_path / "out.parquet").stderr
+    assert "Scored 3 of 4" in summary
+    assert "0 machine, 0 human, 3 undecided" in summary
+    *rows, empty = pq.read_table(tmp_path / "out.parquet").to_pylist()
+    assert empty["classes"] is None
+    for row in rows:
+        assert sum(row["classes"].values()) == pytest.approx(1)
+        assert row["prediction"] == max("ABC", key=row["classes"].get)
