@@ -14,11 +14,11 @@ from mgtscore.errors import InputError
 from mgtscore.metrics.notes import named, quoted
 from mgtscore.rates import percent
 from mgtscore.report.left_out import describe_left_out
+from mgtscore.thresholds import Tail, Thresholds, texts_needed, write_thresholds
 from mgtscore_cli.human_texts import HumanTexts
 from mgtscore_cli.local import local_backend
 from mgtscore_cli.progress import follow
 from mgtscore_workers.detectors.judge_loading import origin_of
-from mgtscore_workers.detectors.thresholds import Tail, Thresholds, texts_needed, write_thresholds
 
 log = logging.getLogger(__name__)
 

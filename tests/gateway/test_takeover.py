@@ -15,16 +15,16 @@ from jobs import Gated, ended, gateway, results, stored_files, submit
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError, JobError
 from mgtscore.records import JobState
-from mgtscore_gateway.jobs import lease
-from mgtscore_gateway.jobs.format import LOCAL_OWNER, Holder, Request
-from mgtscore_gateway.jobs.manager import Jobs
-from mgtscore_gateway.jobs.scratch import scratch_store
-from mgtscore_workers.detectors.thresholds import (
+from mgtscore.thresholds import (
     THRESHOLDS_FILE,
     Tail,
     Thresholds,
     write_thresholds,
 )
+from mgtscore_gateway.jobs import lease
+from mgtscore_gateway.jobs.format import LOCAL_OWNER, Holder, Request
+from mgtscore_gateway.jobs.manager import Jobs
+from mgtscore_gateway.jobs.scratch import scratch_store
 from mgtscore_workers.shards import ShardId, note_of
 from mgtscore_workers.store import Store
 from scoring import local_pool, scores, texts

@@ -12,7 +12,7 @@ from mgtscore.errors import InputError
 from mgtscore.export import split_corpus
 from mgtscore.export.cutoffs import chosen_cutoff
 from mgtscore.export.splitting import VERDICTS
-from mgtscore_workers.detectors.thresholds import (
+from mgtscore.thresholds import (
     Tail,
     Thresholds,
     read_thresholds,
@@ -82,6 +82,14 @@ def test_a_rate_gets_the_threshold_that_scoring_would_use(tmp_path):
     assert chosen_cutoff(SCORES, 0.01, None, {"score": humans}, []) == tail.threshold(0.01)
 
 
+def test_the_default_rate_is_the_files_or_else_the_results(tmp_path):
+    tail = Tail.of(np.arange(1, 1000) / 1000)
+    write_thresholds(path := tmp_path / "mine.json", Thresholds(tail, fpr=0.001))
+    assert chosen_cutoff(SCORES, None, path, None, []) == 0.999
+    scores = pa.table(SCORES, metadata={"mgtscore": json.dumps({"model": {"fpr": 0.002}})})
+    assert chosen_cutoff(scores, None, None, {"score": np.arange(1, 1000) / 1000}, []) == 0.998
+
+
 def test_a_result_leads_to_its_models_thresholds(run, corpus, tmp_path):
     own = read_thresholds(files("mgtscore_workers") / "detectors/english/thresholds.json").overall
     for threshold, code, words in (
@@ -101,8 +109,12 @@ def test_a_result_leads_to_its_models_thresholds(run, corpus, tmp_path):
     ("scores", "options", "cause"),
     [
         (SCORES, {"fpr": 0.01}, "Nothing here says which score"),
-        (SCORES | {"label": [0] * 4}, {"fpr": 0.01}, "needs 99 human texts, and there are 2"),
-        (SCORES, {"thresholds": "absent.json"}, "no usable thresholds"),
+        (
+            SCORES | {"label": [0] * 4},
+            {"fpr": 0.01},
+            "needs 99 human texts, and the thresholds have 2",
+        ),
+        (SCORES, {"thresholds": "absent.json"}, "can't be read"),
         ({"id": [1], "score": [0.5]}, {}, "no `verdict` column"),
         (SCORES | {"id": list("abcd")}, {}, "no id in common"),
         (SCORES | {"id": [2, 2, 3, 4]}, {}, "Duplicate ids"),

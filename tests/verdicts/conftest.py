@@ -1,7 +1,7 @@
 import pytest
 
 import tiny_models
-from mgtscore_workers.detectors.thresholds import (
+from mgtscore.thresholds import (
     THRESHOLDS_FILE,
     Tail,
     Thresholds,

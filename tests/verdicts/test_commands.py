@@ -7,8 +7,8 @@ import pytest
 import mgtscore
 from commands import Shell, authorised, write_csv
 from mgtscore.errors import InputError
+from mgtscore.thresholds import Tail, read_thresholds
 from mgtscore.v1 import scoring_pb2, scoring_pb2_grpc
-from mgtscore_workers.detectors.thresholds import Tail, read_thresholds
 from scoring import scores
 from verdicts.writing import GERMAN, HUMANS, OTHERS
 

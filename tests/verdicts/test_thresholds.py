@@ -6,7 +6,7 @@ import pytest
 
 from mgtscore.errors import InputError, ModelError
 from mgtscore.rates import checked_fpr
-from mgtscore_workers.detectors.thresholds import (
+from mgtscore.thresholds import (
     Tail,
     Thresholds,
     read_thresholds,

@@ -1,6 +1,6 @@
+from mgtscore.thresholds import THRESHOLDS_FILE, read_thresholds
 from mgtscore_workers.detectors import load_detector
 from mgtscore_workers.detectors.manifest import read_manifest
-from mgtscore_workers.detectors.thresholds import THRESHOLDS_FILE, read_thresholds
 from mgtscore_workers.options import ModelOptions
 from mgtscore_workers.text import profile_version
 

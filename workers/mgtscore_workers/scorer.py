@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from mgtscore.errors import ModelError
 from mgtscore.records import ModelInfo
+from mgtscore.thresholds import Thresholds
 from mgtscore_workers.cache.redis_cache import RedisCache
 from mgtscore_workers.detectors import load_detector
 from mgtscore_workers.detectors.judge_loading import load_judge
-from mgtscore_workers.detectors.thresholds import Thresholds
 from mgtscore_workers.encoder import Encoder
 from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.engine import engine_name

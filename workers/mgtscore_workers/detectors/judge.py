@@ -12,9 +12,9 @@ from mgtscore.corpus import groups_of
 from mgtscore.errors import InputError
 from mgtscore.rates import DEFAULT_FPR, checked_fpr, percent
 from mgtscore.records import ModelInfo, Verdict
+from mgtscore.thresholds import Tail, Thresholds, texts_needed
 from mgtscore_workers.detectors import scope
 from mgtscore_workers.detectors.scope import Doubt
-from mgtscore_workers.detectors.thresholds import Tail, Thresholds, texts_needed
 
 UNCALIBRATED_THRESHOLD = 0.5
 """A checkpoint's own decision boundary. It promises no false-positive rate."""

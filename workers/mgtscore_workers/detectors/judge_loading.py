@@ -7,15 +7,15 @@ from pathlib import Path
 from mgtscore.errors import ModelError
 from mgtscore.rates import percent
 from mgtscore.records import ModelInfo
-from mgtscore_workers.detectors.detector import Detector
-from mgtscore_workers.detectors.judge import Judge
-from mgtscore_workers.detectors.manifest import read_manifest
-from mgtscore_workers.detectors.thresholds import (
+from mgtscore.thresholds import (
     THRESHOLDS_FILE,
     Origin,
     Thresholds,
     read_thresholds,
 )
+from mgtscore_workers.detectors.detector import Detector
+from mgtscore_workers.detectors.judge import Judge
+from mgtscore_workers.detectors.manifest import read_manifest
 from mgtscore_workers.options import ModelOptions
 
 log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from mgtscore.thresholds import Tail
 from mgtscore_workers.detectors.fusion import Floats, Fusion
 from mgtscore_workers.detectors.manifest import Manifest, write_manifest
 from mgtscore_workers.detectors.ngrams import NGRAMS_FILE
-from mgtscore_workers.detectors.thresholds import Tail
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.tokenizer import WindowTokenizer

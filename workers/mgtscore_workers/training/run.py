@@ -8,7 +8,7 @@ import numpy as np
 
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
-from mgtscore_workers.detectors.thresholds import THRESHOLDS_FILE, Thresholds, write_thresholds
+from mgtscore.thresholds import THRESHOLDS_FILE, Thresholds, write_thresholds
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.tokenizer import WindowTokenizer
 from mgtscore_workers.training.backbone import find_backbone

@@ -45,12 +45,7 @@ class Tail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.count >= texts_needed(fpr)
 
     def require(self, fpr: float) -> None:
-        if not self.serves(fpr):
-            raise InputError(
-                f"A false-positive rate of {percent(fpr)} needs {texts_needed(fpr):,} human texts, "
-                f"and the thresholds have {self.count:,}.",
-                "Give `mgtscore calibrate` more texts, or ask for a larger rate.",
-            )
+        require_texts(self.count, fpr)
 
     def nearest(self, fpr: float) -> float:
         """The threshold or, with too few texts for one, their highest score."""
@@ -59,13 +54,11 @@ class Tail(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def threshold(self, fpr: float) -> float:
         """A score that a new text of the same kind exceeds with a probability of at most `fpr`.
 
-        By symmetry, the new text is as likely to rank in one of count + 1 places as in another.
         With too few texts the answer is 1, which no score exceeds.
         """
         if not self.serves(fpr):
             return 1.0
-        rank = max(1, math.floor(fpr * (self.count + 1) + _ROUNDING))
-        return self.highest[bisect_right(_ranks(self.count), rank) - 1]
+        return self.highest[bisect_right(_ranks(self.count), rank_at(self.count, fpr)) - 1]
 
 
 class Origin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -102,6 +95,23 @@ class _Format(msgspec.Struct):
 def texts_needed(fpr: float) -> int:
     """The fewest human texts whose highest score is a threshold for this rate."""
     return math.ceil(min((1 - _ROUNDING) / fpr, 2**63)) - 1
+
+
+def require_texts(count: int, fpr: float) -> None:
+    if count < texts_needed(fpr):
+        raise InputError(
+            f"A false-positive rate of {percent(fpr)} needs {texts_needed(fpr):,} human texts, "
+            f"and the thresholds have {count:,}.",
+            "Set them on more texts, as with `mgtscore calibrate`, or ask for a larger rate.",
+        )
+
+
+def rank_at(count: int, fpr: float) -> int:
+    """The threshold's place among enough scores, from 1 for the highest.
+
+    By symmetry, a new text is as likely to rank in one of count + 1 places as in another.
+    """
+    return max(1, math.floor(fpr * (count + 1) + _ROUNDING))
 
 
 def write_thresholds(path: Path, thresholds: Thresholds) -> None:
