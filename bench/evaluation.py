@@ -3,8 +3,8 @@
     python bench/evaluation.py [--rows 6000000] [--only official]
 
 The rows have RAID's eight domains, twelve attacks and 34 ways to generate, with UUIDs as ids, in
-random order. Each case is a process of its own, and reads Parquet files. Its time is that
-process's CPU time, start-up and reading included. Linux only.
+random order. Each case is a process of its own, and reads Parquet unless it names another format.
+Its time is that process's CPU time, start-up and reading included. Linux only.
 """
 
 import argparse
@@ -35,6 +35,9 @@ CASES = {
     "official": ["labelled.parquet", "--official", "--json"],
     "default": ["labelled.parquet", "--json"],
     "official, joined": ["predictions.parquet", "--truth=labelled.parquet", "--official", "--json"],
+    "official, CSV": ["labelled.csv", "--official", "--json"],
+    "default, CSV": ["labelled.csv", "--json"],
+    "official, JSON and CSV": ["predictions.json", "--truth=labelled.csv", "--official", "--json"],
     "job": None,
     "page": ["labelled.parquet", "--html=page.html"],
 }
@@ -49,8 +52,10 @@ evaluate(lambda: results.iter_batches(4096, use_threads=False))
 
 def prepare(folder, rows):
     """Writes the files, and returns the CPU seconds of the fastest of three argsorts."""
+    import msgspec
     import numpy as np
     import pyarrow as pa
+    import pyarrow.csv as arrow_csv
     import pyarrow.parquet as pq
 
     random = np.random.default_rng(0)
@@ -74,6 +79,11 @@ def prepare(folder, rows):
     pq.write_table(table.slice(0, 1000), folder / "tiny.parquet")
     shuffled = table.select(["id", "score"]).take(random.permutation(rows))
     pq.write_table(shuffled, folder / "predictions.parquet")
+    # As pandas writes RAID's files: with no needless quotes.
+    unquoted = arrow_csv.WriteOptions(quoting_style="none")
+    arrow_csv.write_csv(table, folder / "labelled.csv", unquoted)
+    runs = (msgspec.json.encode(batch.to_pylist())[1:-1] for batch in shuffled.to_batches(2**16))
+    (folder / "predictions.json").write_bytes(b"[" + b",".join(runs) + b"]")
 
     def argsort_seconds():
         started = time.process_time()

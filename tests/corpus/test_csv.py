@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mgtscore.corpus import Corpus, read_table
@@ -193,6 +193,16 @@ def test_whatever_the_csv_module_writes_comes_back(texts, delimiter):
         path = Path(folder, "a.csv")
         path.write_bytes(written(rows, delimiter=delimiter))
         assert [text for batch in Corpus([path]) for text in batch["text"].to_pylist()] == texts
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(['"', '""', '"a"', "a", ",", " ", "\n", "\r"])), st.booleans())
+def test_the_shortcut_for_plain_rows_changes_nothing(pieces, quoting):
+    data = "".join(["\n", *pieces]).encode()
+    grammar = RowGrammar(Header(["id", "text"], ",", 0, spaced=False), quoting=quoting)
+    quick = grammar.split(data)
+    grammar._plain_end = lambda _: 0
+    assert quick == grammar.split(data)
 
 
 @given(TEXTS)

@@ -159,3 +159,12 @@ def test_a_pan_pair_gives_two_rows(rows_of):
         ("q", "text1", None),
         ("q", "text2", "d"),
     ]
+
+
+@pytest.mark.parametrize("last", ['{"text": "}]"}', '{"text": "c", "n": NaN}', '"a bare }"'])
+def test_an_array_of_many_blocks_has_each_row_once(rows_of, last):
+    records = [json.dumps({"text": f"{n:999}"}) for n in range(2500)]
+    rows = rows_of("a.json", f"[{', '.join([*records, last])}]")
+    assert [int(row["text"]) for row in rows[:-1]] == list(range(2500))
+    with pytest.raises(InputError, match="row 2501: malformed"):
+        rows_of("a.json", f"[{', '.join(records)} {last}]")

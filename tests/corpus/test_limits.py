@@ -22,11 +22,14 @@ CAPPED = """if True:
     from mgtscore import wire
     from mgtscore.corpus import Corpus, ReadOptions, checked, stream
     from mgtscore.errors import InputError
+    from mgtscore.metrics import evaluate
     stream.FREE_EXPANSION_BYTES //= 8  # Reached sooner.
     for name in sys.argv[2:]:
         try:
             if name.endswith(".arrow"):
                 batches = map(checked, wire.batches_from(Path(name).read_bytes()))
+            elif name.endswith("scores.parquet"):
+                evaluate(name)
             else:
                 batches = Corpus([name], ReadOptions(keep_columns="*"))
             print({error for batch in batches for error in batch["error"].to_pylist()})
@@ -95,6 +98,8 @@ def test_parquet_bombs(tmp_path):
     tables = {
         "entry": ({"text": after_null}, "it unpacks to over 1,000 times its size"),
         "page": ({"text": pa.chunked_array([pa.array([entry])] * 40)}, "a row group unpacks to"),
+        "entry-scores": ({"id": after_null}, "it unpacks to over 1,000 times its size"),
+        "page-scores": ({"model": pa.chunked_array([pa.array([entry])] * 40)}, "a row group"),
         "list": (
             {"text": ["a"], "tags": pa.ListArray.from_arrays([0, 10**5], repeated(entry, 10**5))},
             "list.parquet, from row 1 on: one row may unpack to over 1 GiB",
@@ -111,7 +116,7 @@ def test_parquet_bombs(tmp_path):
             pa.table(columns),
             path,
             compression="zstd",
-            use_dictionary=name != "page",
+            use_dictionary=not name.startswith("page"),
             dictionary_pagesize_limit=16 * MIB,
             store_schema=False,
             write_statistics=False,

@@ -209,7 +209,10 @@ def test_a_comma_that_may_separate_thousands_is_not_guessed_at():
         evaluate(table(score=["0,5", "1,234"], label=[0, 1]))
 
 
-@given(st.lists(st.text("ab\0é", max_size=20), min_size=2))
+short_ids = st.text("ab\0é", max_size=20)
+
+
+@given(st.lists(short_ids | short_ids.map(("x" * 250).__add__), min_size=2))
 def test_ids_have_one_key_each_whatever_their_neighbours(ids):
     keys = hashed(pa.array(ids, pa.large_string())[1:]).tolist()
     assert keys == [hashed(pa.array([each], pa.large_string()))[0] for each in ids[1:]]

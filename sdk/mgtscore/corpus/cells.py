@@ -52,6 +52,10 @@ def is_missing(value: object) -> bool:
     return value is None or (isinstance(value, float) and value != value)
 
 
+def _kinds(values: list[object]) -> set[type]:
+    return {type(value) for value in values if not is_missing(value)}
+
+
 def valid_strings(array: pa.Array) -> pa.Array | None:
     """Strings or bytes as `string`, or None unless all of them are UTF-8."""
     try:
@@ -76,8 +80,8 @@ def as_strings(column: Column) -> pa.Array:
 def as_typed(column: Column) -> pa.Array:
     """The values in their own type, or as strings where they have none in common."""
     if isinstance(column, list):
-        kinds = {type(value) for value in column if not is_missing(value)}
-        if bool in kinds and len(kinds) > 1:  # Arrow would read `true` beside 0.5 as 1.0.
+        # Arrow would read `true` beside 0.5 as 1.0.
+        if bool in set(map(type, column)) and len(_kinds(column)) > 1:
             return _spelled(column)
         try:
             column = pa.array(column, from_pandas=True)
@@ -97,7 +101,7 @@ def as_kept(column: Column) -> pa.Array:
     """Unchanged. Values that no one Arrow type would give back as they were become JSON."""
     if not isinstance(column, list):
         return _kept_array(column)
-    kinds = {type(value) for value in column if not is_missing(value)}
+    kinds = _kinds(column)
     if kinds == {bytes} and (texts := valid_strings(pa.array(column, from_pandas=True))):
         return texts  # Such as a plain text file's.
     if len(kinds) <= 1 and kinds.isdisjoint({dict, list, tuple}):
@@ -134,6 +138,9 @@ def _encodable(value: object) -> object:
 
 
 def _spelled(values: Sequence[object]) -> pa.Array:
+    if set(map(type, values)) == {str}:
+        with suppress(UnicodeError):
+            return pa.array(values, pa.string())
     return pa.array([None if is_missing(v) else spelling(v) for v in values], pa.string())
 
 

@@ -26,6 +26,10 @@ class Selection(Protocol):
     def numbers_rows(self) -> bool:
         """Whether a row's position is its id, so that skipping a blank one would shift the rest."""
 
+    @property
+    def coded(self) -> frozenset[str] | None:
+        """None for texts. For short cells, the normalised names that may come as dictionaries."""
+
     def see(self, columns: Sequence[str]) -> list[str]:
         """The wanted ones among these columns."""
 
@@ -47,13 +51,16 @@ def grouped(items: Iterable[object]) -> Iterator[list[object]]:
 def column_names(chunk: Chunk) -> list[str]:
     if not isinstance(chunk, list):
         return list(chunk.schema.names)
-    keys = dict.fromkeys(chain.from_iterable(item for item in chunk if is_record(item)))
+    records = chunk if are_dicts(chunk) else filter(is_record, chunk)
+    keys = dict.fromkeys(chain.from_iterable(records))
     return [key for key in keys if isinstance(key, str)]
 
 
 def column_of(chunk: Chunk, name: str) -> Column:
     if not isinstance(chunk, list):
         return chunk.column(name)
+    if are_dicts(chunk):
+        return [record.get(name) for record in chunk]
     return [item.get(name) if is_record(item) else None for item in chunk]
 
 
@@ -61,6 +68,11 @@ def text_column_of(chunk: Chunk, name: str) -> Column:
     if not isinstance(chunk, list):
         return chunk.column(name)
     return [item.get(name) if is_record(item) else item for item in chunk]
+
+
+def are_dicts(items: list[object]) -> TypeGuard[list[dict[object, object]]]:
+    """The usual case, told without a call for each item."""
+    return set(map(type, items)) == {dict}
 
 
 def is_record(item: object) -> TypeGuard[Mapping[object, object]]:

@@ -90,6 +90,8 @@ class Layout:
     it appears in.
     """
 
+    coded = None
+
     def __init__(self, options: ReadOptions, where: str) -> None:
         self._options = options
         self.where = where

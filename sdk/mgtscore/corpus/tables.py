@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 import pyarrow as pa
 
-from mgtscore.corpus.cells import as_strings, as_typed, is_json
-from mgtscore.corpus.chunks import Chunk, column_names, column_of, is_record
+from mgtscore.corpus.cells import Column, as_strings, as_typed, is_bytes, is_json
+from mgtscore.corpus.chunks import Chunk, are_dicts, column_names, column_of, is_record
 from mgtscore.corpus.files import InputFile
 from mgtscore.corpus.formats.csv import unguarded
 from mgtscore.corpus.layout import find_column, normalised
@@ -50,7 +50,11 @@ def _common_schema(schemas: list[pa.Schema]) -> pa.Schema:
 class TableReader:
     numbers_rows = False
 
-    def __init__(self, file: InputFile, columns: Collection[str] | None) -> None:
+    def __init__(
+        self, file: InputFile, columns: Collection[str] | None, coded: Collection[str] | None = None
+    ) -> None:
+        """`coded` says that the cells are short, and which columns may come as dictionaries."""
+        self.coded = None if coded is None else frozenset(coded)
         self._file = file
         self._asked = None if columns is None else frozenset(map(normalised, columns))
         self.header_names = frozenset({"id", *(self._asked or ("label", "score"))})
@@ -75,14 +79,24 @@ class TableReader:
 
     def _column(self, chunk: Chunk, name: str) -> pa.Array:
         convert = as_strings if normalised(name) == "id" else as_typed
-        column = convert(column_of(chunk, name))
         # Only results have guards. A truth's ids are as written, as they were when it was scored.
         is_result = self._file.format.delimited and "score" in map(normalised, column_names(chunk))
-        return unguarded(column) if is_result else column
+
+        def cells(column: Column) -> pa.Array:
+            return unguarded(convert(column)) if is_result else convert(column)
+
+        column = column_of(chunk, name)
+        if normalised(name) in (self.coded or ()) and not isinstance(column, list):
+            column = column.dictionary_encode() if is_bytes(column.type) else column
+            if pa.types.is_dictionary(column.type) and len(column.dictionary) <= len(column):
+                return pa.DictionaryArray.from_arrays(
+                    column.indices, cells(column.dictionary), safe=False
+                )
+        return cells(column)
 
     def _check_records(self, items: list[object], rows_before: int) -> None:
         """A table has no error rows, and a metric over fewer rows would be silently wrong."""
-        for row, item in enumerate(items, rows_before + 1):
+        for row, item in enumerate(() if are_dicts(items) else items, rows_before + 1):
             if not is_record(item):
                 cause = item.cause if isinstance(item, Unreadable) else f"Row {row} is no object."
                 raise InputError(f"{self._file.name}: {cause}", "Repair or remove that row.")

@@ -1,5 +1,7 @@
 """Ids as 64-bit hashes, which take a fifth of a UUID's room and are matched by sorting."""
 
+from hashlib import blake2b
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +13,7 @@ Keys = NDArray[np.uint64]
 
 BLANK = 0
 _WORD = 8
+_LONG_BYTES = 256
 
 
 def read_keys(table: pa.Table, column: str) -> Keys:
@@ -29,6 +32,9 @@ def hashed(texts: pa.LargeStringArray) -> Keys:
     at, left = bounds[:-1], np.diff(bounds)
     keys = np.empty(len(texts), np.uint64)
     rows, state = np.arange(len(texts)), _mixed(left.astype(np.uint64))
+    for row in np.flatnonzero(left > _LONG_BYTES):  # Below, each word costs the batch a round.
+        digest = blake2b(padded[bounds[row] : bounds[row + 1]], digest_size=_WORD).digest()
+        state[row], left[row] = int.from_bytes(digest), 0
     while len(rows):
         surplus_bits = (8 * np.maximum(_WORD - left, 0)).astype(np.uint64)
         state = _mixed(state ^ (word_at[at] << surplus_bits))

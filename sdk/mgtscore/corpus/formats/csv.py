@@ -20,6 +20,7 @@ from mgtscore.corpus.formats.tsv_quotes import QuoteDetector
 from mgtscore.corpus.stream import BLOCK_BYTES, MAX_ROW_BYTES, ROW_TOO_LARGE, FileStream
 from mgtscore.errors import InputError
 
+_SHORT_CELLS_BYTES = 4 * BLOCK_BYTES  # Each of their batches costs more to take in.
 _RAGGED_ROW = re.compile(r"Row #(\d+): Expected (\d+) columns, got (\d+)")
 _QUOTING_RULE = 'Quote each cell that holds a delimiter, a line break or a ", and double that ".'
 
@@ -40,14 +41,15 @@ def read(stream: FileStream, selection: Selection, usual: str) -> Iterator[Chunk
     yield pa.record_batch([pa.array([], pa.binary())] * len(header.names), names=header.names)
     # From the header's line break on, so that one comes before every row.
     body = head[len(head[: header.end].rstrip(b"\r\n")) :]
-    yield from _Body(stream, header, keep_blank=selection.numbers_rows).batches(body)
+    yield from _Body(stream, header, selection).batches(body)
 
 
 class _Body:
-    def __init__(self, stream: FileStream, header: Header, *, keep_blank: bool) -> None:
+    def __init__(self, stream: FileStream, header: Header, selection: Selection) -> None:
         self._stream = stream
         self._header = header
-        self._keep_blank = keep_blank
+        self._keep_blank = selection.numbers_rows
+        self._block_bytes = BLOCK_BYTES if selection.coded is None else _SHORT_CELLS_BYTES
         self._rows = 0
 
     def batches(self, pending: bytes) -> Iterator[pa.RecordBatch]:
@@ -69,7 +71,7 @@ class _Body:
             if at_end:
                 break
             # Doubling keeps the time linear for a row of many blocks.
-            block = self._stream.read(max(BLOCK_BYTES, len(pending)))
+            block = self._stream.read(max(self._block_bytes, len(pending)))
             at_end = not block
             pending += block or b"\n"
         if pending.strip(b"\r\n"):
@@ -144,4 +146,6 @@ def _guarded(cells: pa.Array) -> pa.Array:
 
 
 def unguarded(cells: pa.Array) -> pa.Array:
+    if not pc.any(pc.starts_with(cells, "'")).as_py():
+        return cells
     return pc.replace_substring_regex(cells, f"^'{_FORMULA}", r"\1", max_replacements=1)

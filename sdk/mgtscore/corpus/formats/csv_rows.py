@@ -2,9 +2,12 @@
 
 import re
 
+import numpy as np
+
 from mgtscore.corpus.formats.csv_header import Header
 
 _NEVER = "(?!)"
+_LF, _CR, _QUOTE, _SPACE = b'\n\r" '
 
 
 def _any_number_of(pattern: str) -> str:
@@ -21,6 +24,7 @@ class RowGrammar:
         """Without `quoting`, a quote is a character. `keep_blank` makes rows of blank ones."""
         self.quoting = quoting
         self._spaced = header.spaced
+        self._delimiter = ord(header.delimiter)
         is_lone = len(header.names) == 1
         self._empty_line_is_row = keep_blank and is_lone
         delimiter = re.escape(header.delimiter)
@@ -52,7 +56,8 @@ class RowGrammar:
 
     def split(self, data: bytes) -> tuple[bytes, bytes]:
         """The whole, well-formed rows that `data` starts with, less blank ones; and the rest."""
-        runs, end = [], 0
+        end = self._plain_end(data)
+        runs = [data[:end]]
         while (match := self._rows.match(data, end)) and match.end() > end:
             runs.append(match[1])
             end = match.end()
@@ -65,6 +70,26 @@ class RowGrammar:
         if self._spaced:
             rows = self._quoted_or_space.sub(rb"\1", rows)
         return rows, rest
+
+    def _plain_end(self, data: bytes) -> int:
+        """Where the last row ends, if no quote is stray and no row can be blank; else 0.
+
+        The pattern would say the same, in several times as long.
+        """
+        codes = np.frombuffer(data, np.uint8)
+        controls = np.flatnonzero(codes[:-1] <= _CR)
+        breaks = controls[(codes[controls] == _LF) | (codes[controls] == _CR)]
+        if self.quoting and b'"' in data:
+            quotes = np.flatnonzero(codes[:-1] == _QUOTE)
+            # Quotes open and close in turn, at a cell's edge or beside their double.
+            is_edge = np.isin(np.arange(256), [self._delimiter, _LF, _CR, _QUOTE])
+            outside = np.concatenate([(quotes[0::2] - 1).clip(0), quotes[1::2] + 1])
+            if self._spaced or not is_edge[codes[outside]].all():
+                return 0
+            breaks = breaks[quotes.searchsorted(breaks) % 2 == 0]
+        starts = np.concatenate([codes[:1], codes[breaks + 1]])
+        may_be_blank = (starts == self._delimiter) | (starts == _SPACE)
+        return int(breaks[-1]) + 1 if len(breaks) and not may_be_blank.any() else 0
 
     def is_malformed(self, rest: bytes) -> bool:
         """Whether no more data could make a row of what `split` left."""

@@ -3,7 +3,9 @@
 import codecs
 import json
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 from mgtscore.corpus.chunks import Chunk, Selection
 from mgtscore.corpus.formats import json_lines
@@ -32,8 +34,8 @@ def read(stream: FileStream, selection: Selection) -> Iterator[Chunk]:
     scanner = _Scanner(stream)
     items: list[object] = []
     chunk_start = 0
-    for item in scanner.items():
-        items.append(item)
+    for run in scanner.runs():
+        items += run
         if scanner.position - chunk_start >= BLOCK_BYTES:
             yield items
             items, chunk_start = [], scanner.position
@@ -51,24 +53,41 @@ class _Scanner:
         self._at = 0
         self._discarded = 0
         self._rows = 0
+        self._tried_until = 0
 
     @property
     def position(self) -> int:
         return self._discarded + self._at
 
-    def items(self) -> Iterator[object]:
+    def runs(self) -> Iterator[list[object]]:
         if self._skip("["):
             yield from self._array()
             if self._next_character():
                 raise self._malformed("The file goes on after its array")
         while self._next_character():
-            yield self._value()
+            yield [self._value()]
 
-    def _array(self) -> Iterator[object]:
+    def _array(self) -> Iterator[list[object]]:
         while not self._skip("]"):
-            yield self._value()
+            yield self._objects() or [self._value()]
             if not self._skip(",") and self._next_character() != "]":
                 raise self._malformed("Expecting ',' or ']'")
+
+    def _objects(self) -> list[object]:
+        """All up to the last `}` at hand, if that ends an item: one call for each is slow."""
+        if self.position < self._tried_until:
+            return []
+        ahead = self._text[self._at : self._at + BLOCK_BYTES]
+        self._tried_until = sys.maxsize  # Where it fails once, it would often be wasted.
+        run = ahead[: ahead.rfind("}") + 1]
+        with suppress(RecursionError, ValueError):
+            items = json_lines.parse(f"[{run}]".encode(errors="surrogateescape"))
+            if isinstance(items, list) and not is_too_deep(*items):
+                self._tried_until = self.position + len(ahead)
+                self._at += len(run)
+                self._rows += len(items)
+                return items
+        return []
 
     def _value(self) -> object:
         self._next_character()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import msgspec
 import pyarrow as pa
@@ -17,6 +18,7 @@ from mgtscore.corpus.formats.json_limits import (
 from mgtscore.corpus.stream import MAX_ROW_BYTES, ROW_TOO_LARGE, FileStream
 from mgtscore.corpus.texts import Unreadable
 from mgtscore.errors import InputError
+from mgtscore.limits import MAX_JSON_VALUES
 
 _ENDLESS_BYTES = 4 * MAX_ROW_BYTES
 
@@ -40,6 +42,10 @@ def read(stream: FileStream, _: Selection) -> Iterator[Chunk]:
 
 
 def _items(lines: list[bytes], first: int, offset: int) -> list[object]:
+    if max(map(len, lines)) <= min(MAX_JSON_VALUES, MAX_ROW_BYTES):
+        with suppress(RecursionError, ValueError):  # Most blocks need nothing below.
+            if not is_too_deep(*(items := list(map(_decode, filter(None, lines))))):
+                return items
     numbers = [number for number, line in enumerate(lines, first) if line and not line.isspace()]
     items = [_parsed(lines[number - first], number, offset) for number in numbers]
     if not is_too_deep(*items):
@@ -89,14 +95,14 @@ def _parsed(line: bytes, number: int, offset: int) -> object:
     if has_too_many_values(line):
         return _unreadable(number, offset, TOO_MANY_VALUES)
     try:
-        return _value(line)
+        return parse(line)
     except RecursionError:
         return _unreadable(number, offset, TOO_DEEP)
     except ValueError as error:
         return _unreadable(number, offset, f"is malformed JSON: {complaint(error)}")
 
 
-def _value(line: bytes) -> object:
+def parse(line: bytes) -> object:
     try:
         return _decode(line)
     except ValueError:

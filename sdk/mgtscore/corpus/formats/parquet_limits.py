@@ -7,8 +7,7 @@ import pyarrow.parquet as pq
 from mgtscore.corpus.stream import BLOCK_BYTES, FileStream
 from mgtscore.limits import MAX_EXPANSION
 
-_MOST_ROWS = 256
-_FEW_ROWS = 16
+_SLACK = 16
 _READ_BYTES = 128 * 2**20
 """The most that one read may come to, if all its values are the longest that they can be."""
 _ROW_BYTES = 2**30
@@ -16,7 +15,9 @@ _FREE_GROUP_BYTES = 256 * 2**20
 _VALUE_BYTES = 16
 
 
-def rows_per_read(stream: FileStream, file: pq.ParquetFile, index: int, leaves: list[int]) -> int:
+def rows_per_read(
+    stream: FileStream, file: pq.ParquetFile, index: int, leaves: list[int], most: int
+) -> int:
     """Of these leaf columns. Refuses a group that would fill the memory even row by row."""
     group = file.metadata.row_group(index)
     chunks = {leaf: group.column(leaf) for leaf in leaves}
@@ -32,12 +33,12 @@ def rows_per_read(stream: FileStream, file: pq.ParquetFile, index: int, leaves: 
 
     # The sizes count a dictionary's entry once, however many rows repeat it.
     longest = {leaf: sizes[leaf] for leaf, chunk in chunks.items() if _has_entries(chunk)}
-    if row_bytes(longest) * _FEW_ROWS > _READ_BYTES:  # Else looking would cost more than it saves.
+    if row_bytes(longest) * most > _SLACK * _READ_BYTES:  # Else looking costs more than it saves.
         longest = {leaf: _longest_entry(stream, file, index, leaf) for leaf in longest}
     if row_bytes(longest) > _ROW_BYTES:
         raise stream.too_packed(f"one row may unpack to over {_ROW_BYTES / 2**30:g} GiB")
     usual = BLOCK_BYTES * group.num_rows // max(1, sum(sizes.values()))
-    return max(1, int(min(usual, _READ_BYTES // row_bytes(longest), _MOST_ROWS)))
+    return max(1, int(min(usual, _READ_BYTES // row_bytes(longest), most)))
 
 
 def _has_entries(chunk: pq.ColumnChunkMetaData) -> bool:
