@@ -59,6 +59,18 @@ def test_a_csv_without_ids_keeps_its_cells(tmp_path):
     assert (tmp_path / "machine.csv").read_text() == '"text","error"\n'
 
 
+def test_ids_go_back_as_they_were_written(tmp_path):
+    rows = [{"id": 1, "text": "a"}, {"id": "007", "text": "b"}, {"id": None, "text": "c"}]
+    files = [tmp_path / f"{number}.jsonl" for number in range(3)]
+    for file, row in zip(files, rows, strict=True):
+        file.write_text(f"{json.dumps(row)}\n")
+    files[2].write_text(f'{json.dumps(rows[2])}\n{{"text": "cut sh')
+    scores = {"id": ["1", "007", "row-2"], "score": [0] * 3, "verdict": ["human"] * 3}
+    written = split_corpus(scores, files, tmp_path / "out")
+    assert list(map(json.loads, (tmp_path / "out/human.jsonl").read_text().splitlines())) == rows
+    assert "2.jsonl: 1 line can't be parsed" in written.notes[0]
+
+
 def test_repeated_ids_will_do_in_the_corpus_order(tmp_path):
     rows = [{"id": "a", "text": "x"}, {"id": "a", "text": "y", "more": {"n": 1}}]
     (source := tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, rows)))

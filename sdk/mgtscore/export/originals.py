@@ -1,47 +1,69 @@
 """A corpus's rows as they were written, beside the ids that scoring gave them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
 
 import pyarrow as pa
 
-from mgtscore.corpus import Corpus
-from mgtscore.corpus.cells import as_kept
-from mgtscore.corpus.chunks import column_names, column_of
-from mgtscore.corpus.layout import KEPT_TEXT, Layout, normalised
+from mgtscore.corpus import Corpus, ReadOptions
+from mgtscore.corpus.cells import as_kept, as_strings, spelling
+from mgtscore.corpus.chunks import Chunk, column_names, column_of, is_record
+from mgtscore.corpus.converter import Converter
+from mgtscore.corpus.files import InputFile
+from mgtscore.corpus.layout import ALL_COLUMNS, KEPT_TEXT, Layout
+from mgtscore.corpus.numbering import numbered
+from mgtscore.corpus.reading import Reading
+from mgtscore.corpus.texts import Unreadable
 from mgtscore.errors import InputError
+from mgtscore.metrics.notes import counted
+
+Pairs = Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]
+"""Document batches, each with the same rows under their own names and types."""
 
 
-def originals(corpus: Corpus) -> Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]:
-    """Of a corpus that keeps all columns: each batch, and its rows under their own names."""
-    names, id_type = _first_columns(corpus)
-    for batch in corpus:
-        found = {own: batch[kept] for kept, own in names.items() if kept in batch.schema.names}
-        others = [n for n in batch.schema.names if n not in {*names, "id", "text", "error"}]
-        found |= {name: batch[name] for name in others}
-        if "id" in names and pa.types.is_integer(id_type):
-            with suppress(pa.ArrowInvalid):  # Later ids may be words.
-                found[names["id"]] = batch["id"].cast(id_type)
-        yield batch, pa.record_batch(found)
+def originals(corpus: Corpus, notes: list[str]) -> Pairs:
+    options, start = corpus.options, 0
+    for has_columns, files in groupby(corpus.inputs, lambda file: file.format.has_columns):
+        own = list(files)
+        for documents, rows in (
+            _tables(own, options, notes) if has_columns else _texts(own, options)
+        ):
+            yield next(numbered([documents], start)), rows
+            start += len(documents)
 
 
-def _first_columns(corpus: Corpus) -> tuple[dict[str, str], pa.DataType]:
-    """From each column's name in a document batch to the file's, in the file's order."""
-    file = corpus.inputs[0]
-    if not file.format.has_columns:
-        return {"id": "id", KEPT_TEXT: "text"}, pa.string()
-    layout = Layout(corpus.options, file.name)
-    with file.open(corpus.options.encoding) as stream:
-        chunk = next(file.format.read(stream, layout), [])
-    columns: Sequence[str] = column_names(chunk)
-    if not columns:
-        return {"text": "text"}, pa.string()
-    layout.see(columns)
-    if len(layout.texts) > 1:
-        raise InputError(
-            f"{file.name} has two texts in a row, which may get different verdicts.",
-            "Split a corpus with one text in each row.",
-        )
-    has_id = layout.id is not None and normalised(layout.id) == "id"
-    id_type = as_kept(column_of(chunk, layout.id or "")).type if has_id else pa.string()
-    return {layout.kept.get(column, "id"): column for column in columns}, id_type
+def _texts(files: Sequence[InputFile], options: ReadOptions) -> Pairs:
+    for batch in Reading(files, replace(options, keep_columns=["text"])):
+        yield batch, pa.record_batch({"id": batch["id"], "text": batch[KEPT_TEXT]})
+
+
+def _tables(files: Sequence[InputFile], options: ReadOptions, notes: list[str]) -> Pairs:
+    for file in files:
+        layout = Layout(replace(options, keep_columns=[ALL_COLUMNS]), file.name)
+        converter = Converter(replace(options, keep_columns=()), file.name)
+        convert, lost = as_strings if file.format.delimited else as_kept, 0
+        with file.open(options.encoding) as stream:
+            for chunk in file.format.read(stream, layout):
+                documents = converter.convert(chunk)
+                if len(converter.layout.texts) > 1:
+                    raise InputError(
+                        f"{file.name} has two texts in a row, which may get different verdicts.",
+                        "Split a corpus with one text in each row.",
+                    )
+                if isinstance(chunk, list):
+                    lost += sum(isinstance(item, Unreadable) for item in chunk)
+                    chunk = _as_records(chunk, next(iter(converter.layout.texts), "text"))
+                layout.see(names := column_names(chunk))
+                columns = {spelling(name): convert(column_of(chunk, name)) for name in names}
+                yield documents, pa.record_batch(columns or {"text": pa.nulls(len(chunk))})
+                stream.rows += len(chunk)
+        if lost:
+            notes.append(f"{file.name}: {counted(lost, 'line')} can't be parsed: left empty.")
+
+
+def _as_records(items: list[object], text: str) -> Chunk:
+    return [
+        item if is_record(item) else {text: None if isinstance(item, Unreadable) else item}
+        for item in items
+    ]

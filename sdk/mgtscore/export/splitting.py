@@ -4,7 +4,6 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import IO
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from mgtscore.corpus import Corpus, ReadOptions, check_output, merge_schemas, write_table
 from mgtscore.corpus.formats import FORMATS
-from mgtscore.corpus.layout import ALL_COLUMNS, DEFAULT_OPTIONS
+from mgtscore.corpus.layout import DEFAULT_OPTIONS
 from mgtscore.corpus.locations import Source, is_uri, joined
 from mgtscore.errors import InputError, naming_full_disk
 from mgtscore.export.answers import Written, make_folder
@@ -53,7 +52,7 @@ def split_corpus(
     `fpr`, the scores' own human rows set the threshold. With none of them, the verdicts stand.
     """
     sources = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
-    documents = Corpus(sources, replace(options, keep_columns=[ALL_COLUMNS]))
+    documents = Corpus(sources, options)
     scored, notes = read_frame(scores, ["score"], ["verdict"]), list[str]()
     verdicts = _verdicts(scored, chosen_cutoff(scores, checked_fpr(fpr), thresholds, humans, notes))
     suffix = (suffix or _suffix_of(documents)).lstrip(".")
@@ -110,7 +109,7 @@ def _judged(
     def index() -> tuple[Ints, Keys]:
         return in_order(distinct_keys(scored, "scores", has_parts=False))
 
-    for batch, rows in originals(documents):
+    for batch, rows in originals(documents, notes):
         keys, own = read_keys(pa.table(batch), "id"), slice(start, start := start + len(batch))
         if np.array_equal(keys, ids[own]):
             matched += len(keys)
