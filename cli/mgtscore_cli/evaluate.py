@@ -35,7 +35,7 @@ def _rates(context: click.Context, option: click.Parameter, given: tuple[str, ..
     "--truth",
     multiple=True,
     metavar="FILE",
-    help="Take the labels from this file, matched by id. Give one, or one for each of SCORES.",
+    help="Take labels and --by's columns from this file, by id. Give one, or one per SCORES.",
 )
 @click.option("--official", is_flag=True, help="Give RAID's or PAN's own result, traps and all.")
 @click.option(

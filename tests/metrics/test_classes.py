@@ -58,6 +58,7 @@ def test_a_run_is_matched_by_id_and_in_any_spelling():
 def test_numbered_classes_are_no_probabilities():
     labels = {"id": list("abc"), "label": [0, 1, 2]}
     assert evaluate(labels, labels)["classes"]["labels"] == ["0", "1", "2"]
+    assert evaluate(labels | {"label": ["0.0", "1.0", "2.0"]}, labels)["classes"]["accuracy"] == 1
 
 
 def alta(path, *documents):

@@ -48,6 +48,31 @@ def test_the_label_wins_and_the_generator_fills_its_gaps():
     assert noted(result, "No label for 1 row")
 
 
+def test_the_scores_model_labels_no_row_of_a_truth():
+    scores = table(id=[1, 2, 3], score=[0.1, 0.9, 0.2], model=["my detector"] * 3)
+    result = evaluate(scores, table(id=[1, 2, 3], label=[0, 1, None]))
+    assert (result["rows"]["machine"], result["coverage"]["unlabelled"]) == (1, 1)
+
+
+@pytest.mark.parametrize("empty", ["NA", "nan"])
+def test_other_programs_words_for_an_empty_cell(empty):
+    def figures(gap, **own):
+        columns = {"label": ["0", "1", gap], "model": [gap] * 3, "attack": [gap] * 3}
+        return evaluate(table(**columns, **own, country=[empty] * 3), by="country")
+
+    for own in {"score": [0.1, 0.9, 0.5]}, {"prediction": [0, 1, 1]}:
+        assert figures(empty, **own) == figures(None, **own)
+        assert list(figures(empty, **own)["by"]["country"]) == [empty]
+
+
+def test_an_unlabelled_corpus_lends_its_columns():
+    corpus, scores = table(id=[3, 2, 1], host=list("baa")), table(id=[1, 2, 3], score=[0, 1, 1])
+    by_host = evaluate(scores, corpus, by="host")["by"]["host"]
+    assert [own["flag_rate"] for own in by_host.values()] == [0.5, 1]
+    labelled = scores.append_column("label", [[0, 1, 1]])
+    assert evaluate(labelled, corpus, by="host")["by"]["host"]["a"]["auroc"] == 1
+
+
 def test_is_labelled():
     assert is_labelled(["id", "label"])
     assert is_labelled(["model"])
@@ -102,6 +127,8 @@ def test_saturated_scores_never_break_the_budget():
         ({"score": [0.9, 0.1], "label": [0, 1]}, "AUROC is below 0.5"),
         ({"score": [0.9, 0.1], "label": [1, 1]}, "PAN has no roc-auc, mean"),
         ({"score": [0.1, 0.9], "model": ["Humans", "mpt"]}, "machine: generator 'Humans'"),
+        ({"score": [0.1, 0.9], "label": [0, 1], "attack": ["clean"] * 2}, "counts as attacked"),
+        ({"score": [0.1, 0.9], "label": [0, 1], "prediction": [1, 1]}, "figures are of `score`"),
         ({"score": [None, None], "label": [0, 1]}, "AUROC needs"),
         ({"score": [0.1, 0.9], "label": [0, 1], "attack": ["x", None]}, "for attack 'x'"),
         ({"score": [0.1, 0.9], "label": [0, 1], "id": [7, 7]}, "Duplicate ids in 2 rows"),
@@ -138,6 +165,8 @@ TRUTH = table(id=["a", "b"], label=[0, 1])
         (table(score=[], label=[], id=[]), None, "no rows"),
         (table(label=[1]), None, "no `score` column"),
         (table(score=["high"], label=[1]), None, "other than a number.*high"),
+        (table(prediction=[0.1, 0.2, 0.9], label=[0, 0, 1]), None, "look like scores"),
+        (TRUTH, table(id=list("abc"), label=[0.1, 0.2, 0.9]), "look like scores"),
         (table(score=["inf"], label=[1]), None, "infinite"),
         (table(score=[0.1]), TRUTH, "no `id` column in the scores"),
         (table(id=["a", None], score=[0.1, 0.2]), TRUTH, "No id for 1 row of the scores"),

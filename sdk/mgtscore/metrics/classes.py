@@ -1,5 +1,6 @@
 """Accuracy, F1, Cohen's kappa and the confusion matrix, for any number of classes."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ SUMMARY_KEYS = ("accuracy", "macro_f1", "weighted_f1", "kappa")
 
 _MOST_CLASSES = 1000
 _FLIPPED_KAPPA = -0.1
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*(e-\d+)?")
+_MOST_FRACTIONS = 2
 
 
 def class_figures(names: Sequence[str], confusion: Ints) -> dict[str, Any]:
@@ -94,10 +97,16 @@ def _coded(
         raise InputError("No row has a label.", "Give the true classes in a `label` column.")
     if is_binary(truth) and is_binary(predicted):
         truth, predicted = as_binary(truth), as_binary(predicted)
-    # "a" is the truth's "A", unless the truth has both.
-    spelling = {name.casefold(): name for name in truth.names}
-    written = [n if n in truth.names else spelling.get(n.casefold(), n) for n in predicted.names]
+    # "a" is the truth's "A", and "2.0" its "2", unless the truth has both.
+    spelling = {_folded(name): name for name in truth.names} | {n: n for n in truth.names}
+    written = [spelling.get(n) or spelling.get(_folded(n), n) for n in predicted.names]
     names = sorted({*truth.names, *written} - {""})
+    fractions = sorted(filter(_FRACTION.fullmatch, {*truth.names} ^ {*written}))
+    if len(fractions) > _MOST_FRACTIONS:
+        raise InputError(
+            f"The {named('label', fractions)} look like scores, and not like classes.",
+            "Name the column `score`, and give that file first and the labels as --truth.",
+        )
     if len(names) > _MOST_CLASSES:
         raise InputError(
             f"The labels have {len(names):,} classes.",
@@ -108,6 +117,10 @@ def _coded(
     code_of = {name: code for code, name in enumerate([*names, ""])}
     truth_codes = np.array([code_of[name] for name in truth.names])[truth.codes]
     return names, truth_codes, np.array([code_of[name] for name in written])[predicted.codes]
+
+
+def _folded(name: str) -> str:
+    return name.casefold().removesuffix(".0")
 
 
 def as_binary(labels: Categories) -> Categories:

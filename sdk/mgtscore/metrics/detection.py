@@ -92,6 +92,8 @@ def _slices(rows: Rows, slicer: Slicer, notes: list[str]) -> Figures:
     if overall["auroc"] is None:
         notes.append("AUROC needs at least one human and one machine row with a score.")
     note_flipped(overall["auroc"], notes)
+    if rows.is_attacked.all():
+        notes.append("Every row counts as attacked: none has an `attack` that is `none` or empty.")
     # Human rows fill the `model` column too, with names that are no generator's.
     wrote = dict(zip(rows.generator.names, rows.generator.count(rows.is_machine), strict=True))
     slices = {

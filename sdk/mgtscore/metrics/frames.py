@@ -17,6 +17,10 @@ from mgtscore.metrics.notes import counted, quoted
 from mgtscore.metrics.sentences import SENTENCE_COLUMNS, sentence_rows
 from mgtscore.metrics.sources import Tabular, batches_of
 
+# As R, pandas and spreadsheets write an empty cell. In any other column, NA may be Namibia.
+_EMPTY = frozenset(["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
+_MAY_SAY_EMPTY = ("label", "prediction", "model", "attack", "decoding", "repetition_penalty")
+
 
 @dataclass
 class Frame:
@@ -103,9 +107,11 @@ class _Coder:
         narrow = np.array(recode, np.min_scalar_type(len(self._code_of)))
         self._codes.put(start, narrow.take(cells.indices.cast(pa.int64()).fill_null(-1).to_numpy()))
 
-    def finish(self, size: int) -> Categories:
+    def finish(self, size: int, column: str) -> Categories:
         """The empty name is always there, and first."""
-        return Categories.of(list(self._code_of), self._codes.finish(size))
+        empty = _EMPTY if column in _MAY_SAY_EMPTY else frozenset()
+        names = ["" if name in empty else name for name in self._code_of]
+        return Categories.of(names, self._codes.finish(size))
 
 
 def read_frame(
@@ -133,7 +139,7 @@ def read_frame(
     return Frame(
         size,
         {name: arrays[name].finish(size) for name in sorted(arrays)},
-        {name: coders.pop(name).finish(size) for name in sorted(coders)},
+        {name: coders.pop(name).finish(size, name) for name in sorted(coders)},
         lambda: batches_of(source, ["id"], encoding, coded=()),
         next((name for name in groups if name in seen), None),
     )

@@ -70,7 +70,10 @@ def load(scores: Tabular, truth: Tabular | None, options: Options, extras: Extra
     else:
         labels = read_frame(truth, (), names - {*_DETECTORS_COLUMNS}, groups, options.encoding)
         require_rows(labels, "truth")
-        loaded = _joined(own, labels, options, extras)
+        if _only_describes(labels, own, options):
+            _attach(own, loaded := Loaded(labels))
+        else:
+            loaded = _joined(own, labels, options, extras)
     frame = loaded.frame
     lacking = [name for name in options.by if name not in frame.categories]
     if groups and options.group and not frame.group_column:
@@ -78,10 +81,12 @@ def load(scores: Tabular, truth: Tabular | None, options: Options, extras: Extra
     if lacking:
         raise InputError(
             f"Neither the scores nor a truth have the {named('column', lacking)}.",
-            "Give the corpus as --truth if it has labels, or score it with --keep-columns.",
+            "Give the corpus as --truth, or score it with --keep-columns.",
         )
     if "prediction" in frame and not is_binary(frame.column("label")):
         frame.arrays.pop("score", None)
+    elif "prediction" in frame and "score" in frame.arrays:
+        loaded.notes.append("The figures are of `score`. Remove it to evaluate `prediction`.")
     return loaded
 
 
@@ -97,8 +102,18 @@ def _alone(scores: Frame) -> Loaded:
     return loaded
 
 
+def _only_describes(truth: Frame, scores: Frame, options: Options) -> bool:
+    """Whether it is an unlabelled corpus that was given for a column of `by`."""
+    has_by = any(name in truth for name in options.by)
+    return has_by and "score" in scores.arrays and not _has_labels(truth)
+
+
+def _has_labels(truth: Frame) -> bool:
+    return is_labelled(truth.categories) or "is_human" in truth
+
+
 def _joined(scores: Frame, truth: Frame, options: Options, extras: Extras) -> Loaded:
-    if not (is_labelled(truth.categories) or "is_human" in truth):
+    if not _has_labels(truth):
         raise InputError(
             "The truth has no labels.",
             "Give it a `label` column, RAID's `model` column or PAN's `is_human` pairs.",
@@ -110,7 +125,10 @@ def _joined(scores: Frame, truth: Frame, options: Options, extras: Extras) -> Lo
         loaded.has_answers = _read_answers(scores, truth, extras)
     for name in "label", "is_human":
         scores.categories.pop(name, None)
+    has_own_models = "model" in truth
     _attach(scores, loaded)
+    if "model" in truth and not has_own_models:  # It may name the detector, and is no label.
+        truth.categories["model"].codes[truth.column("label").equals("")] = 0
     if is_paired and loaded.has_answers:
         loaded.notes.append(
             "These answers compare pairs: each row stands for a pair's first text, so the rates "

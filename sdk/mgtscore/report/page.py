@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
-from mgtscore.corpus import Corpus, check_writable
+from mgtscore.corpus import Corpus, ReadOptions, check_writable
 from mgtscore.corpus.locations import Source
 from mgtscore.corpus.output import replacing
 from mgtscore.errors import naming_full_disk
@@ -37,7 +37,8 @@ def write_report(
     from mgtscore.report.plots import plots
 
     chosen, name = Options(**options), os.fspath(path)
-    corpus = texts if texts is None or isinstance(texts, Corpus) else Corpus([texts])
+    reading = ReadOptions(encoding=chosen.encoding)
+    corpus = texts if texts is None or isinstance(texts, Corpus) else Corpus([texts], reading)
     check_writable(name, [*paths_among(scores, truth), *(corpus.files if corpus else ())])
     extras = Extras(numbers=FACTOR_SCHEMA.names, groups=corpus is not None)
     result, rows = evaluate_loaded(load(scores, truth, chosen, extras), chosen)
