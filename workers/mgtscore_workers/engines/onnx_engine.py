@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mgtscore_workers.engines.builds import built
+from mgtscore_workers.engines.builds import intact
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.engine import VERSION, Logits, Window
@@ -25,9 +25,11 @@ class OnnxEngine:
 
     def __init__(self, folder: Path, cores: int, threads: int = 1) -> None:
         self._session = open_session(folder, threads)
-        self.on_all_cores = cache(
-            lambda: OnnxEngine(folder, cores, cores) if cores > threads else self
-        )
+        # It must not refer to this engine, whose weights would then outlive their last use.
+        self._divided = cache(lambda: OnnxEngine(folder, cores, cores)) if cores > threads else None
+
+    def on_all_cores(self) -> "OnnxEngine":
+        return self._divided() if self._divided else self
 
     def run(self, windows: Sequence[Window]) -> Logits:
         logits: Logits = self._session.run(None, {"ids": np.array(windows, np.int64)})[0]
@@ -44,7 +46,7 @@ def graph_folder(checkpoint: Checkpoint, precision: str) -> Path:
             export = import_module(f"{__package__}.int8_graph").export
             export(checkpoint, graph_folder(checkpoint, "fp32"), folder, precision == "int8-static")
 
-    return built(checkpoint.build_path(f"{precision}-{VERSION}.onnx"), build)
+    return intact(checkpoint.build_path(f"{precision}-{VERSION}.onnx"), build)
 
 
 def load(checkpoint: Checkpoint, device: Device, precision: str) -> OnnxEngine:
