@@ -1,6 +1,6 @@
 """A corpus's rows as they were written, beside the ids that scoring gave them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -25,10 +25,8 @@ Pairs = Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]
 def originals(corpus: Corpus, notes: list[str]) -> Pairs:
     options, start = corpus.options, 0
     for has_columns, files in groupby(corpus.inputs, lambda file: file.format.has_columns):
-        own = list(files)
-        for documents, rows in (
-            _tables(own, options, notes) if has_columns else _texts(own, options)
-        ):
+        pairs = _tables(files, options, notes) if has_columns else _texts(list(files), options)
+        for documents, rows in pairs:
             yield next(numbered([documents], start)), rows
             start += len(documents)
 
@@ -38,7 +36,7 @@ def _texts(files: Sequence[InputFile], options: ReadOptions) -> Pairs:
         yield batch, pa.record_batch({"id": batch["id"], "text": batch[KEPT_TEXT]})
 
 
-def _tables(files: Sequence[InputFile], options: ReadOptions, notes: list[str]) -> Pairs:
+def _tables(files: Iterable[InputFile], options: ReadOptions, notes: list[str]) -> Pairs:
     for file in files:
         layout = Layout(replace(options, keep_columns=[ALL_COLUMNS]), file.name)
         converter = Converter(replace(options, keep_columns=()), file.name)
@@ -53,7 +51,8 @@ def _tables(files: Sequence[InputFile], options: ReadOptions, notes: list[str]) 
                     )
                 if isinstance(chunk, list):
                     lost += sum(isinstance(item, Unreadable) for item in chunk)
-                    chunk = _as_records(chunk, next(iter(converter.layout.texts), "text"))
+                    (text,) = converter.layout.texts or [options.text_column or "text"]
+                    chunk = _as_records(chunk, text)
                 layout.see(names := column_names(chunk))
                 columns = {spelling(name): convert(column_of(chunk, name)) for name in names}
                 yield documents, pa.record_batch(columns or {"text": pa.nulls(len(chunk))})
