@@ -1,6 +1,6 @@
 """A corpus's rows as they were written, beside the ids that scoring gave them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -25,7 +25,8 @@ Pairs = Iterator[tuple[pa.RecordBatch, pa.RecordBatch]]
 def originals(corpus: Corpus, notes: list[str]) -> Pairs:
     options, start = corpus.options, 0
     for has_columns, files in groupby(corpus.inputs, lambda file: file.format.has_columns):
-        pairs = _tables(files, options, notes) if has_columns else _texts(list(files), options)
+        own = list(files)
+        pairs = _tables(own, options, notes) if has_columns else _texts(own, options)
         for documents, rows in pairs:
             yield next(numbered([documents], start)), rows
             start += len(documents)
@@ -36,7 +37,7 @@ def _texts(files: Sequence[InputFile], options: ReadOptions) -> Pairs:
         yield batch, pa.record_batch({"id": batch["id"], "text": batch[KEPT_TEXT]})
 
 
-def _tables(files: Iterable[InputFile], options: ReadOptions, notes: list[str]) -> Pairs:
+def _tables(files: Sequence[InputFile], options: ReadOptions, notes: list[str]) -> Pairs:
     for file in files:
         layout = Layout(replace(options, keep_columns=[ALL_COLUMNS]), file.name)
         converter = Converter(replace(options, keep_columns=()), file.name)
