@@ -111,7 +111,7 @@ def engine(options, task, folder):
     files = _write(texts, folder)
     windows = task.windows([preprocess(text, task.profile) for text in texts])
     tokens = sum(map(len, windows))
-    with mgtscore.Client(**task.options, **EVERY_TOKEN) as client:
+    with mgtscore.Client(**task.options, **EVERY_TOKEN, ray_address="local") as client:
         device, precision = Device("cpu", core_count()), client.info().model.precision
         with closing(Lanes(task.checkpoint, device, precision)) as lanes:
             lanes.run(task.windows(sample_texts("probe")))

@@ -9,7 +9,7 @@ from mgtscore.report import render_metrics
 
 def main() -> None:
     print("Starting a gateway, Ray and Redis.", file=sys.stderr)
-    with mgtscore.Client() as client:
+    with mgtscore.Client(ray_address="local") as client:
         job = client.submit(Path(__file__).with_name("demo.csv"))
         status = job.wait()
         metrics = job.metrics()

@@ -60,7 +60,6 @@ def _start(name, options, layout):
 
     folders = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))  # For the actors.
-    os.environ.update(RAY_worker_niceness="0")  # Or its actors yield to any other process.
     _stack.enter_context(ray_cluster(PRIVATE, shows_output=False))
     _peer = RayData(Task(**options), layout)
 

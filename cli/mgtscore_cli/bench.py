@@ -64,7 +64,7 @@ def bench(
 
     if files and words:
         raise click.UsageError("--words is for generated texts: drop it, or the files.")
-    cluster = Cluster(options, server_settings(options))
+    cluster = Cluster(options, {"ray_address": "local", **server_settings(options)})
     texts = (
         Texts.sampled(open_corpus(files, options)) if files else Texts.generated(words or _WORDS)
     )

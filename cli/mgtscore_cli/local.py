@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -18,7 +17,7 @@ from mgtscore_gateway.jobs.manager import Jobs
 from mgtscore_gateway.jobs.results import result_batches
 from mgtscore_gateway.jobs.scratch import scratch_store
 from mgtscore_gateway.jobs.uploads import Stored, Upload
-from mgtscore_gateway.pool import PRIVATE, ClusterOptions, open_pool, ray_pays
+from mgtscore_gateway.pool import ClusterOptions, open_pool, with_ray_if_it_pays
 from mgtscore_workers.errands import Errand
 from mgtscore_workers.options import ModelOptions
 
@@ -74,10 +73,7 @@ def local_backend(
     corpus: Corpus, options: Mapping[str, Any], command: str = ""
 ) -> Iterator[LocalBackend]:
     """Given a `command`, its jobs are kept for the next run of it, unless this one succeeds."""
-    cluster = picked(ClusterOptions, options)
-    wants_actors = cluster.encoders or cluster.preparers
-    if cluster.ray_address is None and (wants_actors or ray_pays(corpus.stored_bytes, cluster)):
-        cluster = replace(cluster, ray_address=PRIVATE)
+    cluster = with_ray_if_it_pays(picked(ClusterOptions, options), corpus.stored_bytes)
     with (
         scratch_store(options["job_store"], command) as store,
         open_pool(picked(ModelOptions, options), cluster) as pool,

@@ -22,7 +22,7 @@ from mgtscore.records import ModelInfo
 from mgtscore_cli.options import picked
 from mgtscore_gateway.jobs.manager import JobOptions, Jobs
 from mgtscore_gateway.jobs.scratch import scratch_store
-from mgtscore_gateway.pool import PRIVATE, ClusterOptions, Pool, open_pool
+from mgtscore_gateway.pool import PRIVATE, ClusterOptions, Pool, open_pool, with_ray_if_it_pays
 from mgtscore_gateway.service.data_roots import DataRoots
 from mgtscore_gateway.service.security import Security, SecurityOptions
 from mgtscore_gateway.service.server import Gateway
@@ -38,10 +38,11 @@ _NAP_SECONDS = 0.25
 
 def serve_all(address: str, options: Mapping[str, Any], *, is_loopback: bool) -> None:
     gateway = Gateway(address, Security(picked(SecurityOptions, options), is_loopback=is_loopback))
+    options = {**options, "ray_address": options["ray_address"] or PRIVATE}
     store = Store(options["job_store"] or str(state_folder("jobs")))
     with suppress(KeyboardInterrupt), _serving(gateway, store, options) as pool:
         log.info("Listening on %s.", gateway.address)
-        is_joined = options["ray_address"] not in (None, PRIVATE)
+        is_joined = options["ray_address"] != PRIVATE
         model = _mended_model(pool) if is_joined else pool.model(None, Errand("start"))
         gateway.report_health()
         log.info("Serving %s (%s, %s).", model.name, model.engine, model.precision)
@@ -79,8 +80,7 @@ def serve_parent(folder: Path, options: Mapping[str, Any]) -> None:
 def _serving(gateway: Gateway, store: Store, options: Mapping[str, Any]) -> Iterator[Pool]:
     roots = DataRoots(options["data_root"], hidden=[store.location, str(state_folder())])
     store.make_folder("")  # One that can't be used is found before Ray is started.
-    cluster = picked(ClusterOptions, options)
-    cluster = replace(cluster, ray_address=cluster.ray_address or PRIVATE, has_online_calls=True)
+    cluster = with_ray_if_it_pays(replace(picked(ClusterOptions, options), has_online_calls=True))
     with (
         open_pool(picked(ModelOptions, options), cluster) as pool,
         closing(Jobs(store, pool, picked(JobOptions, options))) as jobs,

@@ -151,7 +151,7 @@ def test_a_text_that_breaks_the_code_becomes_an_error_row(options, model, tmp_pa
 def test_a_killed_program_takes_its_private_server_along(shell, model):
     script = f"""
 import mgtscore, time
-client = mgtscore.Client(model={str(model)!r}, precision="fp32")
+client = mgtscore.Client(model={str(model)!r}, precision="fp32", ray_address="local")
 print(client.score(["a text"])[0].score, flush=True)
 time.sleep(300)
 """

@@ -1,5 +1,6 @@
 """Pools of workers: Ray actors, or the threads of one process."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -12,7 +13,14 @@ from mgtscore_workers.cache.redis_cache import require_redis
 from mgtscore_workers.engines.devices import core_count, gpu_count
 from mgtscore_workers.options import ModelOptions
 
-__all__ = ["PRIVATE", "ClusterOptions", "Pool", "SupervisedPool", "open_pool", "ray_pays"]
+__all__ = [
+    "PRIVATE",
+    "ClusterOptions",
+    "Pool",
+    "SupervisedPool",
+    "open_pool",
+    "with_ray_if_it_pays",
+]
 
 # One process prepares text for about this many encoding cores before its GIL is the limit.
 _CORES_FOR_ONE_PROCESS = 16
@@ -20,7 +28,14 @@ _CORES_FOR_ONE_PROCESS = 16
 _BYTES_WORTH_A_CLUSTER = 20 * 2**20
 
 
-def ray_pays(input_bytes: int, cluster: ClusterOptions) -> bool:
+def with_ray_if_it_pays(cluster: ClusterOptions, input_bytes: float = math.inf) -> ClusterOptions:
+    wants_actors = cluster.encoders or cluster.preparers
+    if cluster.ray_address is None and (wants_actors or _ray_pays(input_bytes, cluster)):
+        return replace(cluster, ray_address=PRIVATE)
+    return cluster
+
+
+def _ray_pays(input_bytes: float, cluster: ClusterOptions) -> bool:
     """Whether this machine has more to give than one process can use."""
     is_large = input_bytes >= _BYTES_WORTH_A_CLUSTER
     if cluster.triton:  # An encoder and two preparers, or Ray would add nothing.

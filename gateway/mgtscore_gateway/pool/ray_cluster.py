@@ -71,6 +71,8 @@ def _start_private(stack: ExitStack, folder: Path, shows_output: bool) -> None:
         RAY_AUTH_TOKEN=secrets.token_hex(32),
         # Despite its name, this is what keeps every listener on loopback.
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+        # At its usual 15, any other busy program all but stops the workers.
+        RAY_worker_niceness="0",
         # Ray Train misses the dashboard every second, and watches for a cloud to take the node.
         RAY_DEDUP_LOGS_SKIP_REGEX="State API may be temporarily unavailable",
         RAY_TRAIN_ENABLE_PREEMPTION_WATCHER="0",

@@ -33,7 +33,8 @@ def upload(
     can_resume = bool(request.request_id)
     request.request_id = request.request_id or secrets.token_hex()
     request.source = data.name if isinstance(data, Corpus) else type(data).__name__
-    shards = map(wire.arrow_bytes, cut_into_shards(batches))
+    known_bytes = data.stored_bytes if isinstance(data, Corpus) else 0
+    shards = map(wire.arrow_bytes, cut_into_shards(batches, known_bytes))
     first = list(islice(shards, 1))  # A file that can't be read makes no job.
     started = connection.start("StartUpload", request, scope).result()
     job_id: str = started.job.id

@@ -15,7 +15,7 @@ ROW_OVERHEAD = 16
 _OFFSET_BYTES = 4
 """Also the least that any value counts, so that a batch's bytes bound its number of values."""
 _SMALLEST_SHARD = 32 * 2**10
-_SHARDS_AT_A_SIZE = 128
+_SHARDS_AT_A_SIZE = 32
 
 Limit = int | Callable[[int], int]
 """A batch's bytes, or a function from the bytes emitted so far to the next batch's."""
