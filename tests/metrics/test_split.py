@@ -12,7 +12,7 @@ from mgtscore.errors import InputError
 from mgtscore.export import split_corpus
 from mgtscore.export.cutoffs import chosen_cutoff
 from mgtscore.export.splitting import VERDICTS
-from mgtscore_workers.detectors.thresholds import (
+from mgtscore.thresholds import (
     Tail,
     Thresholds,
     read_thresholds,
@@ -59,6 +59,18 @@ def test_a_csv_without_ids_keeps_its_cells(tmp_path):
     assert (tmp_path / "machine.csv").read_text() == '"text","error"\n'
 
 
+def test_ids_go_back_as_they_were_written(tmp_path):
+    rows = [{"id": 1, "text": "a"}, {"id": "007", "text": "b"}, {"id": None, "text": "c"}]
+    files = [tmp_path / f"{number}.jsonl" for number in range(3)]
+    for file, row in zip(files, rows, strict=True):
+        file.write_text(f"{json.dumps(row)}\n")
+    files[2].write_text(f'{json.dumps(rows[2])}\n{{"text": "cut sh')
+    scores = {"id": ["1", "007", "row-2"], "score": [0] * 3, "verdict": ["human"] * 3}
+    written = split_corpus(scores, files, tmp_path / "out")
+    assert list(map(json.loads, (tmp_path / "out/human.jsonl").read_text().splitlines())) == rows
+    assert "2.jsonl: 1 line can't be parsed" in written.notes[0]
+
+
 def test_repeated_ids_will_do_in_the_corpus_order(tmp_path):
     rows = [{"id": "a", "text": "x"}, {"id": "a", "text": "y", "more": {"n": 1}}]
     (source := tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -82,6 +94,14 @@ def test_a_rate_gets_the_threshold_that_scoring_would_use(tmp_path):
     assert chosen_cutoff(SCORES, 0.01, None, {"score": humans}, []) == tail.threshold(0.01)
 
 
+def test_the_default_rate_is_the_files_or_else_the_results(tmp_path):
+    tail = Tail.of(np.arange(1, 1000) / 1000)
+    write_thresholds(path := tmp_path / "mine.json", Thresholds(tail, fpr=0.001))
+    assert chosen_cutoff(SCORES, None, path, None, []) == 0.999
+    scores = pa.table(SCORES, metadata={"mgtscore": json.dumps({"model": {"fpr": 0.002}})})
+    assert chosen_cutoff(scores, None, None, {"score": np.arange(1, 1000) / 1000}, []) == 0.998
+
+
 def test_a_result_leads_to_its_models_thresholds(run, corpus, tmp_path):
     own = read_thresholds(files("mgtscore_workers") / "detectors/english/thresholds.json").overall
     for threshold, code, words in (
@@ -101,8 +121,12 @@ def test_a_result_leads_to_its_models_thresholds(run, corpus, tmp_path):
     ("scores", "options", "cause"),
     [
         (SCORES, {"fpr": 0.01}, "Nothing here says which score"),
-        (SCORES | {"label": [0] * 4}, {"fpr": 0.01}, "needs 99 human texts, and there are 2"),
-        (SCORES, {"thresholds": "absent.json"}, "no usable thresholds"),
+        (
+            SCORES | {"label": [0] * 4},
+            {"fpr": 0.01},
+            "needs 99 human texts, and the thresholds have 2",
+        ),
+        (SCORES, {"thresholds": "absent.json"}, "can't be read"),
         ({"id": [1], "score": [0.5]}, {}, "no `verdict` column"),
         (SCORES | {"id": list("abcd")}, {}, "no id in common"),
         (SCORES | {"id": [2, 2, 3, 4]}, {}, "Duplicate ids"),
