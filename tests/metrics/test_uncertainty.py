@@ -112,3 +112,16 @@ def test_runs_of_labels_are_compared():
 def test_a_comparison_needs_labels():
     with pytest.raises(InputError, match="needs labels"):
         compare(corpus().drop_columns("label"), corpus())
+
+
+@pytest.mark.parametrize("lacking", [0, 1])
+def test_a_pair_that_one_detector_lacks_half_of_is_left_out_whole(lacking):
+    truth = [{"id": str(n), "is_human": [n % 2 == 0, n % 2 == 1]} for n in range(20)]
+    scores = [
+        {"id": pair["id"], "part": f"text{number}", "score": 0.1 if is_human else 0.9}
+        for pair in truth
+        for number, is_human in enumerate(pair["is_human"], 1)
+    ]
+    result = compare(scores, scores[:lacking] + scores[lacking + 1 :], truth, resamples=100)
+    assert result["rows"] == 38
+    assert {entry["difference"] for entry in result["overall"]} == {0}

@@ -94,6 +94,8 @@ def _paired_rows(
         )
     notes += _merged(loaded.notes, other.notes)
     is_shared = ~(loaded.is_empty | other.is_empty)
+    if "score" in frame.arrays and "answer" in frame.arrays:  # A pair's two texts go together.
+        is_shared = is_shared.reshape(-1, 2).all(1).repeat(2)
     if not is_shared.any():
         raise InputError("No row has a score in both files.", "Check their ids.")
     if left_out := int(np.count_nonzero(~is_shared)):
