@@ -20,7 +20,7 @@ from mgtscore.corpus import batch_of
 from mgtscore.metrics import PAN_KEYS, pair_answers
 from mgtscore.metrics.pair_rules import DEFAULT_RULE, RULES
 from mgtscore.metrics.pan import pan_metrics
-from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.devices import local_device
 from mgtscore_workers.errands import ONLINE
 from mgtscore_workers.options import STALL_SECONDS, ModelOptions
 from mgtscore_workers.scorer import Scorer, Setup
@@ -39,7 +39,7 @@ def read_pairs(data):
 
 def scored(options, texts):
     """The scores, and the CPU-seconds that they took."""
-    scorer = Scorer(Setup(options, None, None, STALL_SECONDS), Device("cpu", 1))
+    scorer = Scorer(Setup(options, None, None, STALL_SECONDS), local_device("cpu"))
     with closing(scorer.encoder):
         scorer.score(ONLINE, batch_of(["This loads the models and the libraries."]), None)
         started = time.process_time()
@@ -75,7 +75,13 @@ def main():
         )
         answers = pair_answers(*np.split(scores, 2), options.rule)
         truth = np.array([second for _, second in pairs.is_human])
-        table.row(name, len(pairs), *quality(answers, truth), f"{len(scores) / seconds:.3g}")
+        rate = len(scores) / seconds
+        table.row(
+            name,
+            len(pairs),
+            *quality(answers, truth),
+            f"{rate:.3g}" if rate < 100 else f"{rate:,.0f}",
+        )
 
 
 if __name__ == "__main__":

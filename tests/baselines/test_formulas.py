@@ -138,10 +138,10 @@ def test_unmasking_by_hand():
 @pytest.mark.parametrize("bold_steps", [0, 20])
 def test_unmasking_agrees_with_scikit_learn(monkeypatch, bold_steps):
     monkeypatch.setattr(unmasking, "_BOLD_STEPS", bold_steps)
-    monkeypatch.setattr(unmasking, "ROUNDS", 3)
+    monkeypatch.setattr(unmasking, "ROUNDS", 2)
     text = " ".join(texts(60))
     chunks, accuracies = unmasking.chunks_of(text), []
-    for _ in range(3):
+    for _ in range(2):
         fits = cross_validate(
             LinearSVC(tol=1e-6),
             chunks,

@@ -81,7 +81,9 @@ def warn_of_weak_promises(judge: Judge, model: ModelInfo) -> None:
             "For the guarantee, give --precision %s or calibrate again.",
             *(made_for.precision, model.precision, made_for.precision),
         )
-    if not overall.serves(model.fpr):
+    if not overall.count:
+        log.warning("No text gets a verdict until `mgtscore calibrate` has set thresholds.")
+    elif not overall.serves(model.fpr):
         log.warning(
             "The thresholds rest on %d human texts, too few for a rate of %s, so no text is "
             "called machine. Give a larger --fpr, or run `mgtscore calibrate` on more texts.",

@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 
 
 class Settings(msgspec.Struct):
-    observer: str = GPT2
-    performer: str = DISTILGPT2
+    observer: str = DISTILGPT2
+    performer: str = GPT2
     window: WindowTokens = 512
 
 
 class Binoculars(LanguageBaseline):
-    middle, slope = 1.0, -15.0
+    middle, slope = 0.85, -10.0
     width = 2
 
     def __init__(self, options: ModelOptions) -> None:

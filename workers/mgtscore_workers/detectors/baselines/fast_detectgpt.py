@@ -7,7 +7,7 @@ import numpy as np
 
 from mgtscore_workers.detectors.baselines.baseline import ratio
 from mgtscore_workers.detectors.baselines.language_baseline import (
-    GPT2,
+    DISTILGPT2,
     LanguageBaseline,
     LanguageModel,
     WindowTokens,
@@ -23,14 +23,14 @@ if TYPE_CHECKING:
 
 
 class Settings(msgspec.Struct):
-    scorer: str = GPT2
+    scorer: str = DISTILGPT2
     reference: str = ""
     """Empty takes the scorer, which then runs once for both."""
     window: WindowTokens = 512
 
 
 class FastDetectGpt(LanguageBaseline):
-    middle, slope = 1.0, 1.0
+    middle, slope = 0.0, 0.5
     width = 2
 
     def __init__(self, options: ModelOptions) -> None:

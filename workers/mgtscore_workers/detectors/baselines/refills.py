@@ -80,9 +80,9 @@ class Refiller:
         # A rule of dashes is a few tokens to the scorer, and may be thousands to T5.
         if sum(map(len, kept)) + len(kept) > self._model.room:
             kept = [ids[-max(1, self._model.room // len(kept) - 1) :] for ids in kept]
-        pieces = []
+        pieces: list[Window] = []
         for ids, sentinel in zip(kept, self._sentinels, strict=False):
-            pieces += [ids, [sentinel]]
+            pieces += [ids, np.array([sentinel])]
         return self._model.framed(np.concatenate(pieces[:-1]))
 
     def _fills(

@@ -34,8 +34,8 @@ class Unmasking(HalvesBaseline):
     def statistic(self, rows: Floats) -> Floats:
         """Many short texts have an accuracy of 1 throughout. Their margins still differ."""
         accuracy, margin = rows.T
-        tie_break: Floats = _TIE_BREAK * margin / (1 + np.abs(margin))
-        return accuracy + tie_break
+        untied: Floats = accuracy + _TIE_BREAK * margin / (1 + np.abs(margin))
+        return untied
 
 
 def chunks_of(text: str) -> Floats:
