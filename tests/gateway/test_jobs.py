@@ -33,7 +33,7 @@ def test_equal_inputs_are_encoded_once_without_redis(any_store, pool, expected):
     assert table["id"].to_pylist() == [str(row) for row in range(3000)]
     assert table["score"].to_pylist() == pytest.approx(expected * 2, abs=1e-6)
     recorded = json.loads(table.schema.metadata[b"mgtscore"])["model"]
-    assert recorded == vars(pool.model()) | {"languages": []}
+    assert recorded == vars(pool.model()) | {"languages": [], "classes": []}
     assert not [path for path in stored_files(any_store) if "/input/" in path]
 
 

@@ -78,6 +78,9 @@ def test_autextification_runs_for_both_subtasks(tmp_path):
     assert evaluate(out, ASKED | {"label": list("ABFF")})["classes"]["accuracy"] == 0.75
     with pytest.raises(InputError, match="no label 'G'"):
         write_autextification(ASKED | {"prediction": list("ABGA")}, ASKED, out)
+    attributed = {"prediction": ["gpt", "llama", "human", "gpt"], "score": [0.9, 0.8, 0.1, 0.4]}
+    write_autextification(ASKED | attributed, ASKED, out)
+    assert out.read_text() == "id\tlabel\na\tgenerated\nb\tgenerated\nc\thuman\nd\thuman\n"
 
 
 def test_alta_goes_from_documents_to_sentences_and_back(run, tmp_path):

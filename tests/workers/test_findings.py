@@ -56,7 +56,7 @@ def test_a_second_run_prepares_nothing_and_gives_the_same(models, url, monkeypat
     counts = Tally(documents=9, errors=3, skipped=1, duplicates=2, encoded=3, undecided=3)
     assert replace(tally, tokens=0, machine=0) == counts
     assert tally.tokens == sum(row["tokens"] for row in (rows[0], rows[4], rows[5]))
-    monkeypatch.delattr(Classifier, "prepare")
+    monkeypatch.setattr(Classifier, "prepare", None)
     again = replace(tally, cache_hits=5, duplicates=0, encoded=0, tokens=0)
     assert run(models["en"], url, skip_other_languages=True) == (rows, again)
 

@@ -14,7 +14,7 @@ from mgtscore.limits import MAX_DOCUMENT_BYTES
 from mgtscore.results import RESULT_SCHEMA
 from mgtscore_workers.detectors import load_detector
 from mgtscore_workers.encoder import Encoder
-from mgtscore_workers.engines import lanes
+from mgtscore_workers.engines import engine as engines
 from mgtscore_workers.engines.devices import Device
 from mgtscore_workers.engines.tokenizer import WindowTokenizer
 from mgtscore_workers.errands import Errand
@@ -116,8 +116,8 @@ def watch_batches(monkeypatch, watch):
         engine.run = lambda windows: watch(windows) or run(windows)
         return engine
 
-    load = lanes.load_engine
-    monkeypatch.setattr(lanes, "load_engine", load_watched)
+    load = engines.load_engine
+    monkeypatch.setattr(engines, "load_engine", load_watched)
 
 
 def test_expired_work_is_dropped_before_it_is_encoded(encoding, monkeypatch):

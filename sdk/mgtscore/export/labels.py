@@ -113,6 +113,16 @@ def _documents(source: Tabular, encoding: str) -> list[pa.RecordBatch]:
     return batches
 
 
+def _goes_by_score(answers: Frame, notes: list[str]) -> bool:
+    """For a model that has a human class and several generators, which no task asks for."""
+    predicted = answers.column("prediction")
+    if is_binary(predicted) or {name.upper() for name in predicted.names} <= {"", *_GENERATORS}:
+        return False
+    if has_scores := "score" in answers and not np.isnan(answers.arrays["score"]).all():
+        notes.append("The task lacks the classes in `prediction`, so the labels go by `score`.")
+    return has_scores
+
+
 def _labels(
     rows: Frame,
     scores: Tabular,
@@ -131,7 +141,7 @@ def _labels(
             "Score the output of `mgtscore export sentences`.",
         )
     answers = answers_to(rows, scored, notes)
-    if "prediction" in answers:
+    if "prediction" in answers and not _goes_by_score(answers, notes):
         labels = answers.column("prediction")
     else:
         score = answers.arrays["score"]

@@ -43,8 +43,8 @@ def _roots(top: str) -> list[Path]:
     """The folders from which a module without a dot in its name is imported."""
     if (spec := find_spec(top)) is None:
         return []
-    places = spec.submodule_search_locations or ([spec.origin] if spec.has_location else [])
-    return [Path(place).parent for place in places if place]
+    file = [spec.origin] if spec.origin and spec.has_location else []
+    return [Path(place).parent for place in spec.submodule_search_locations or file]
 
 
 def _files(module: str, roots: list[Path]) -> Iterator[Path]:

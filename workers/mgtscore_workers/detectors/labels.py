@@ -38,7 +38,7 @@ class Polarity:
         """The machine classes' share of each row. Without a human class, that says nothing."""
         if all(self.is_machine):
             return np.full(len(odds), np.nan)
-        return np.minimum(odds[:, self.is_machine].sum(1) / odds.sum(1), 1)
+        return np.asarray(odds[:, self.is_machine].sum(1) / odds.sum(1)).clip(max=1)
 
 
 def odds_of(logits: Logits) -> Floats:
