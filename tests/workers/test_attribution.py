@@ -7,6 +7,7 @@ import pytest
 import torch
 import transformers
 
+import jobs
 import tiny_models
 from mgtscore import wire
 from mgtscore.corpus import batch_of, write_table
@@ -14,6 +15,7 @@ from mgtscore.errors import ModelError
 from mgtscore.export import write_autextification
 from mgtscore.metrics import evaluate
 from mgtscore.results import result_schema
+from mgtscore_workers.store import Store
 from scoring import local_pool, score, texts
 
 GENERATORS = list("ABCDEF")
@@ -72,6 +74,15 @@ def test_a_lower_precision_is_judged_by_the_classes(attributor, results):
         score(attributor, TEXTS, precision="auto"), results.to_pylist(), strict=False
     ):
         assert row["classes"] == pytest.approx(exact["classes"], abs=0.05)
+
+
+def test_a_job_carries_the_classes(attributor, results, tmp_path):
+    with local_pool(attributor) as pool, jobs.gateway(Store(str(tmp_path)), pool) as gateway:
+        tally = jobs.ended(gateway, job := jobs.submit(gateway, [*TEXTS, "", "Too short."])).tally
+        jobs.ended(gateway, empty := jobs.submit(gateway, []))
+    assert (tally.encoded, tally.undecided, tally.errors, tally.skipped) == (9, 9, 1, 0)
+    assert jobs.results(job).to_pylist() == results.to_pylist()
+    assert jobs.results(empty).schema == results.schema
 
 
 def test_the_api_carries_the_classes(results):

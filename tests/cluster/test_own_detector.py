@@ -3,11 +3,7 @@ import runpy
 import shutil
 from pathlib import Path
 
-import pyarrow.parquet as pq
-import pytest
-
 import mgtscore
-import tiny_models
 from commands import Shell, new_home, write_csv
 from scoring import texts
 
@@ -34,17 +30,3 @@ def test_the_example_is_calibrated_and_served_by_ray_and_never_stale(tmp_path, m
     assert [json.loads(line)["score"] for line in lines] == [each / 2 for each in expected]
     refusal = shell.run("score", "human.csv", detector, "--server=127.0.0.1:1", code=2)
     assert "--detector is the server's choice" in refusal.stderr
-
-
-def test_a_job_carries_the_classes(tmp_path):
-    folder = tiny_models.save(tmp_path / "model", labels="ABC")
-    corpus = write_csv(tmp_path / "a.csv", [{"text": t, "label": "A"} for t in [*texts(3), ""]])
-    options = corpus, f"--model={folder}", "--precision=fp32", "--no-cache", "-o"
-    summary = Shell().run("score", *options, tmp_path / "out.parquet").stderr
-    assert "Scored 3 of 4" in summary
-    assert "0 machine, 0 human, 3 undecided" in summary
-    *rows, empty = pq.read_table(tmp_path / "out.parquet").to_pylist()
-    assert empty["classes"] is None
-    for row in rows:
-        assert sum(row["classes"].values()) == pytest.approx(1)
-        assert row["prediction"] == max("ABC", key=row["classes"].get)
