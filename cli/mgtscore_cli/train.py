@@ -5,7 +5,7 @@ import os
 import shlex
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,12 @@ import click
 from mgtscore.errors import InputError
 from mgtscore_cli.options import comma_separated, reading_options
 from mgtscore_workers.options import PROFILES
-from mgtscore_workers.training.recipes import FULL_RATE, LORA_RATE, RECIPES, Recipe
+from mgtscore_workers.training.catalogue import RECIPES
+from mgtscore_workers.training.recipes import Recipe
+from mgtscore_workers.training.settings import CARD_FILE, Settings
 
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
-_FEWEST_FOLD_ROWS = 100
 
 
 @click.command()
@@ -36,7 +37,12 @@ _FEWEST_FOLD_ROWS = 100
     "--recipe",
     type=click.Choice(list(RECIPES)),
     default="default",
-    help="It sets every option below. distilbert-factors is the paper's system.",
+    help="It sets every option below. All but the default are papers' systems.",
+)
+@click.option(
+    "--attribute/--no-attribute",
+    default=None,
+    help="Tell apart the generators in the `model` column.",
 )
 @click.option("--backbone", metavar="NAME|DIR", help="The pretrained encoder.")
 @click.option(
@@ -98,54 +104,57 @@ def train(files: tuple[str, ...], output: Path, **options: Any) -> None:
     require_train_extra()
     # torch's threads spin while they wait, which is ten times slower once a core is shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
-    from mgtscore_workers.engines.devices import gpu_count
     from mgtscore_workers.training.work_folder import publish, work_folder
 
-    workers = options["workers"] or max(1, gpu_count())
+    workers, address = _workers(recipe, options), options["ray_address"]
     with work_folder(output, corpus, recipe, workers) as work, ExitStack() as stack:
-        fit = _fitter(stack, workers, options["ray_address"])
-        from mgtscore_workers.training import card, run
-
-        model, measures = run.Training(corpus, recipe, work, fit).run(_command(files, options))
+        run = recipe.train
+        if isinstance(recipe, Recipe) and (workers > 1 or address):
+            run = partial(recipe.train, fit=_fit_on_ray(stack, workers, address))
+        model, notes = run(corpus, work, _command(files, options))
         publish(model, output)
-    click.echo(f"Validation: {card.describe_classification(measures)}.", err=True)
-    click.echo(card.describe_threshold(measures), err=True)
-    click.echo(f"The model is in {output}, and its card in {output / card.CARD_FILE}.", err=True)
+    for note in *notes, f"The model is in {output}, and its card in {output / CARD_FILE}.":
+        click.echo(note, err=True)
 
 
-def _recipe(options: Mapping[str, Any]) -> Recipe:
+def _recipe(options: Mapping[str, Any]) -> Settings:
     """The named recipe with the given options, and what follows from them."""
+    from mgtscore.corpus import ReadOptions
+
     named = RECIPES[options["recipe"]]
-    given: dict[str, Any] = {each.name: options.get(each.name) for each in fields(Recipe)}
-    given = {name: value for name, value in given.items() if value not in (None, ())}
-    for name, value in given.items():
+    settings = {each.name for each in fields(named)}
+    others = {"recipe", *(each.name for each in fields(ReadOptions))}
+    if isinstance(named, Recipe):
+        others |= {"workers", "ray_address"}
+    given = {}
+    for option in train.params:
+        name = option.name or ""
+        if name in others or (value := options.get(name)) in (None, ()):
+            continue
+        flag = (option.secondary_opts if value is False else option.opts)[0]
+        if name not in settings:
+            raise InputError(
+                f"The recipe {options['recipe']} has no {flag}.",
+                "Leave it out, or choose another --recipe.",
+            )
         if isinstance(value, float) and math.isnan(value):  # click's ranges let it through.
-            raise InputError(f"--{name.replace('_', '-')} is not a number.", "Give one.")
-    if 0 < given.get("fold_rows", 0) < _FEWEST_FOLD_ROWS:
-        raise InputError(
-            "--fold-rows is too small to calibrate a fold.",
-            f"Give at least {_FEWEST_FOLD_ROWS}, or 0 for no folds.",
-        )
-    implied: dict[str, Any] = {}
-    if given.get("backbone", named.backbone) != named.backbone:
-        implied["layers"] = 0
-        if (folder := Path(given["backbone"]).expanduser()).is_dir():
-            given["backbone"] = str(folder.resolve())  # Workers have another working folder.
-    if "lora_rank" in given:
-        implied["learning_rate"] = LORA_RATE if given["lora_rank"] else FULL_RATE
-    if "folds" in given:
-        implied["fold_rows"] = Recipe.fold_rows
-    return replace(named, **implied | given)
+            raise InputError(f"{flag} is not a number.", "Give one.")
+        given[name] = value
+    return named.with_options(given)
 
 
-def _fitter(stack: ExitStack, workers: int, address: str | None) -> Any:
+def _workers(recipe: Settings, options: Mapping[str, Any]) -> int:
+    if not isinstance(recipe, Recipe):
+        return 1
+    from mgtscore_workers.engines.devices import gpu_count
+
+    return options["workers"] or max(1, gpu_count())
+
+
+def _fit_on_ray(stack: ExitStack, workers: int, address: str | None) -> Any:
     from mgtscore_gateway.pool import PRIVATE
     from mgtscore_gateway.pool.ray_cluster import ray_cluster
 
-    if workers == 1 and not address:
-        from mgtscore_workers.training.fitting import fit
-
-        return fit
     address = address or PRIVATE
     stack.enter_context(ray_cluster(address))
     from mgtscore_workers.training.distributed import fit_on_ray

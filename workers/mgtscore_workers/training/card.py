@@ -13,9 +13,8 @@ from mgtscore_workers.training.candidate import Candidate
 from mgtscore_workers.training.examples import Examples
 from mgtscore_workers.training.measures import Figures, Measures
 from mgtscore_workers.training.recipes import Recipe
+from mgtscore_workers.training.settings import CARD_FILE
 from mgtscore_workers.training.splits import Split
-
-CARD_FILE = "README.md"
 
 _MOST_SOURCES = 40
 

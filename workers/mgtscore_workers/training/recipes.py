@@ -1,14 +1,23 @@
-"""The settings of a training run. The command line imports this before anything heavy."""
+"""The recipes that fine-tune an encoder. The command line imports this before anything heavy."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from mgtscore.errors import InputError
+from mgtscore_workers.training.settings import Outcome, Settings
+
+if TYPE_CHECKING:
+    from mgtscore.corpus import Corpus
 
 DISTILBERT = "distilbert/distilbert-base-uncased"
 LORA_RATE, FULL_RATE = 5e-4, 5e-5
+_FEWEST_FOLD_ROWS = 100
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Settings):
     """Its defaults are the default recipe."""
 
     backbone: str = "intfloat/e5-small-v2"
@@ -37,26 +46,59 @@ class Recipe:
     """How many rows train each model that is tried on sources it hasn't seen. 0 trains none."""
     folds: tuple[tuple[str, ...], ...] = ()
     """The sources that each of those does without. By default they are dealt into four folds."""
-    seed: int = 0
+
+    def with_options(self, given: Mapping[str, Any]) -> Self:
+        if 0 < given.get("fold_rows", 0) < _FEWEST_FOLD_ROWS:
+            raise InputError(
+                "--fold-rows is too small to calibrate a fold.",
+                f"Give at least {_FEWEST_FOLD_ROWS}, or 0 for no folds.",
+            )
+        implied: dict[str, Any] = {}
+        if given.get("backbone", self.backbone) != self.backbone:
+            implied["layers"] = 0
+            if (folder := Path(given["backbone"]).expanduser()).is_dir():
+                # Workers have another working folder.
+                given = {**given, "backbone": str(folder.resolve())}
+        if "lora_rank" in given:
+            implied["learning_rate"] = LORA_RATE if given["lora_rank"] else FULL_RATE
+        if "folds" in given:
+            implied["fold_rows"] = Recipe.fold_rows
+        return replace(self, **{**implied, **given})
+
+    def versions(self) -> dict[str, Any]:
+        from mgtscore_workers.text import profile_version
+        from mgtscore_workers.training.backbone import find_backbone
+
+        return {
+            "version of the profile": profile_version(self.preprocess),
+            "copy of the backbone": find_backbone(self.backbone).digest,
+        }
+
+    def train(
+        self, corpus: "Corpus", work: Path, command: str, fit: Callable[[Any], None] | None = None
+    ) -> Outcome:
+        """`fit` runs each fitting somewhere other than in this process."""
+        from mgtscore_workers.training import card, fitting, run
+
+        model, measures = run.Training(corpus, self, work, fit or fitting.fit).run(command)
+        validation = f"Validation: {card.describe_classification(measures)}."
+        return Outcome(model, [validation, card.describe_threshold(measures)])
 
 
-RECIPES = {
-    "default": Recipe(),
-    "distilbert-factors": Recipe(
-        backbone=DISTILBERT,
-        layers=0,
-        preprocess="paper",
-        window_tokens=512,
-        pooling="first",
-        lora_rank=0,
-        learning_rate=FULL_RATE,
-        epochs=3,
-        dropout=True,
-        balance=False,
-        augment=0,
-        sample=0.4,
-        ngrams=False,
-        factors=True,
-        fold_rows=0,
-    ),
-}
+DISTILBERT_FACTORS = Recipe(
+    backbone=DISTILBERT,
+    layers=0,
+    preprocess="paper",
+    window_tokens=512,
+    pooling="first",
+    lora_rank=0,
+    learning_rate=FULL_RATE,
+    epochs=3,
+    dropout=True,
+    balance=False,
+    augment=0,
+    sample=0.4,
+    ngrams=False,
+    factors=True,
+    fold_rows=0,
+)

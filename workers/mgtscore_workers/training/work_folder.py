@@ -12,16 +12,14 @@ from filelock import FileLock, Timeout
 from mgtscore import __version__
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError, ModelError
-from mgtscore_workers.text import profile_version
-from mgtscore_workers.training.backbone import find_backbone
-from mgtscore_workers.training.recipes import Recipe
+from mgtscore_workers.training.settings import Settings
 
 _NAME = ".training"
 _SETTINGS = "settings.json"
 
 
 @contextmanager
-def work_folder(output: Path, corpus: Corpus, recipe: Recipe, workers: int) -> Iterator[Path]:
+def work_folder(output: Path, corpus: Corpus, recipe: Settings, workers: int) -> Iterator[Path]:
     """It holds the texts' tokens, so only its owner can read it, and success removes it."""
     work = output.resolve() / _NAME
     if output.exists() and not work.exists() and (output.is_file() or any(output.iterdir())):
@@ -60,7 +58,7 @@ def _has_trained(work: Path) -> bool:
     return any(work.glob("*/checkpoint-*"))
 
 
-def _require_same_run(work: Path, corpus: Corpus, recipe: Recipe, workers: int) -> None:
+def _require_same_run(work: Path, corpus: Corpus, recipe: Settings, workers: int) -> None:
     files = [Path(name) for name in corpus.files]
     changed = [file.stat().st_mtime_ns for file in files if file.exists()]
     described = {
@@ -69,8 +67,7 @@ def _require_same_run(work: Path, corpus: Corpus, recipe: Recipe, workers: int) 
         "number of workers": workers,
         **asdict(corpus.options),
         **asdict(recipe),
-        "version of the profile": profile_version(recipe.preprocess),
-        "copy of the backbone": find_backbone(recipe.backbone).digest,
+        **recipe.versions(),
     }
     now, path = json.loads(json.dumps(described)), work / _SETTINGS
     before = json.loads(path.read_bytes()) if path.exists() else {}
