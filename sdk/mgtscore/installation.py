@@ -20,6 +20,14 @@ def require_triton_extra() -> None:
         )
 
 
+def require_linguistics_extra() -> None:
+    if not find_spec("spacy"):
+        raise UnavailableError(
+            "This installation can't tag parts of speech: it lacks spaCy.",
+            "Install mgtscore with its [linguistics] extra.",
+        )
+
+
 def require_train_extra() -> None:
     if not all(map(find_spec, ["matplotlib", "peft", "ray", "sklearn"])):
         raise UnavailableError(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+DEFAULT_TAGGER = "en_core_web_sm"
 SHIPPED_MODEL = "mgtscore:english"
 DEFAULT_MODEL = SHIPPED_MODEL
 PROFILES = ("none", "repair", "canonical", "paper")

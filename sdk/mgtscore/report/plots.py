@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,7 @@ from mgtscore.metrics.ranking import best_threshold
 from mgtscore.metrics.rows import Rows
 from mgtscore.rates import percent
 
-_HUMAN, _MACHINE, _NEUTRAL, _FAINT = "#1f6fb2", "#d1620b", "#39424e", "#9aa3ad"
+HUMAN_COLOUR, MACHINE_COLOUR, _NEUTRAL, _FAINT = "#1f6fb2", "#d1620b", "#39424e", "#9aa3ad"
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "mgtscore",
@@ -57,8 +58,12 @@ def plots(rows: Rows) -> Iterator[Plot]:
         yield _plot("Calibration", _calibration, rows)
 
 
+def plot_style() -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", _STYLE])
+
+
 def _plot(title: str, draw: Callable[[Axes, Rows], str], rows: Rows) -> Plot:
-    with matplotlib.style.context(["default", _STYLE]):
+    with plot_style():
         figure = Figure(figsize=(4.3, 3.7), layout="constrained")
         caption = draw(figure.subplots(), rows)
         figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
@@ -84,7 +89,7 @@ def _roc(axes: Axes, rows: Rows) -> str:
     lowest = 0.01
     is_clean_human = ~rows.is_machine & ~is_attacked
     human = rows.score[is_clean_human if is_clean_human.any() else ~rows.is_machine]
-    styles = ("-", _NEUTRAL), ("--", _MACHINE)
+    styles = ("-", _NEUTRAL), ("--", MACHINE_COLOUR)
     for (name, chosen), (line, colour) in zip(curves.items(), styles, strict=False):
         if len(machine := rows.score[chosen & rows.is_machine]):
             fpr, tpr = roc_curve(human, machine)
@@ -108,7 +113,7 @@ def _histogram(axes: Axes, rows: Rows) -> str:
     classes = {"all rows": (rows.score, _NEUTRAL)}
     if rows.task == "detection":
         human, machine = rows.score[~rows.is_machine], rows.score[rows.is_machine]
-        classes = {"human": (human, _HUMAN), "machine": (machine, _MACHINE)}
+        classes = {"human": (human, HUMAN_COLOUR), "machine": (machine, MACHINE_COLOUR)}
     for name, (score, colour) in classes.items():
         if len(score):
             shares = np.histogram(score, edges)[0] / len(score)

@@ -1,7 +1,7 @@
 """A result as plain-text tables."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import rich.table
 from rich.cells import cell_len
@@ -20,6 +20,10 @@ def render_metrics(metrics: Figures) -> str:
 
     It is 100 columns wide, unless a table's figures need more, and has no final newline.
     """
+    return render_sections(_sections(metrics), metrics.get("notes", ()))
+
+
+def render_sections(sections: Iterable[Table | str], remarks: Iterable[str] = ()) -> str:
     output = io.StringIO()
     console = Console(
         file=output,
@@ -31,13 +35,13 @@ def render_metrics(metrics: Figures) -> str:
         markup=False,
         emoji=False,
     )
-    for section in _sections(metrics):
+    for section in sections:
         console.print(_laid_out(section) if isinstance(section, Table) else section, crop=False)
         console.print()
     notes = rich.table.Table.grid(padding=(0, 1))
     notes.add_column(no_wrap=True)
     notes.add_column(overflow="fold")
-    for note in metrics.get("notes", ()):
+    for note in remarks:
         notes.add_row("Note:", printable(note))
     console.print(notes)
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines()).rstrip()

@@ -94,3 +94,7 @@ def _index_of(chosen: str, labels: list[str]) -> int:
 
 def _listed(labels: list[str]) -> str:
     return ", ".join(f"{index} = {label}" for index, label in enumerate(labels))
+
+
+def means_human(label: str) -> bool:
+    return bool(_HUMAN.fullmatch(" ".join(re.findall(r"[^\W_]+", label.lower()))))

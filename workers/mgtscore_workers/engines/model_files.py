@@ -17,7 +17,7 @@ WEIGHTS = (SAFETENSORS, _TORCH_WEIGHTS, ADAPTER_FILE)
 _VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
 SETTINGS = (
     *("config.json", "adapter_config.json", "*.index.json", "*token*.json", "merges.txt"),
-    *("ngrams.safetensors", *_VOCABULARIES),
+    *("ngrams.safetensors", "tagger.*", *_VOCABULARIES),
 )
 # None of these shapes an encoding, so the digest leaves them out.
 _COMPANIONS = ("mgtscore.json", "thresholds.json", "generation_config.json", "chat_template.*")
