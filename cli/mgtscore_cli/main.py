@@ -15,6 +15,7 @@ from mgtscore_cli.evaluate import evaluate
 from mgtscore_cli.export import export
 from mgtscore_cli.jobs import jobs
 from mgtscore_cli.pan import pan
+from mgtscore_cli.profile import profile
 from mgtscore_cli.score import score
 from mgtscore_cli.serve import serve
 from mgtscore_cli.stopping import StopSignals
@@ -47,7 +48,10 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[attack, bench, calibrate, evaluate, export, jobs, pan, score, serve, train, triton],
+    commands=[
+        *(attack, bench, calibrate, evaluate, export, jobs),
+        *(pan, profile, score, serve, train, triton),
+    ],
     context_settings={"max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -23,6 +23,10 @@ _SHARE = click.FloatRange(0, 1, min_open=True)
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 
 
+def _counts(listed: str) -> tuple[int, ...]:
+    return tuple(click.IntRange(1)(each) for each in listed.split(","))
+
+
 @click.command()
 @click.argument("files", metavar="CORPUS...", nargs=-1, required=True)
 @click.option(
@@ -62,6 +66,12 @@ _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
     "--balance/--no-balance", default=None, help="Match the classes' sources and lengths."
 )
 @click.option(
+    "--resample",
+    type=_counts,
+    metavar="N,...",
+    help="Or take all human texts, and so many fresh machine texts in each epoch.",
+)
+@click.option(
     "--augment", type=click.FloatRange(0, 1), metavar="SHARE", help="Texts to attack first."
 )
 @click.option(
@@ -70,6 +80,12 @@ _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 @click.option("--validation", type=_SHARE, metavar="SHARE", help="Groups to calibrate on.")
 @click.option("--ngrams/--no-ngrams", default=None, help="Join a linear model of n-grams.")
 @click.option("--factors/--no-factors", default=None, help="Join the four adversarial factors.")
+@click.option(
+    "--linguistics/--no-linguistics",
+    default=None,
+    help="Join line length, vocabulary, word density and parts of speech.",
+)
+@click.option("--tagger", metavar="NAME|DIR", help="The spaCy pipeline that tags them.")
 @click.option(
     "--fold",
     "folds",
@@ -172,6 +188,7 @@ def _command(files: tuple[str, ...], options: Mapping[str, Any]) -> str:
         if isinstance(value, bool):
             words += option.opts if value else option.secondary_opts
         else:
-            for each in map(",".join, value) if option.multiple else [str(value)]:
-                words += [option.opts[0], each]
+            for each in value if option.multiple else [value]:
+                parts = each if isinstance(each, tuple) else [each]
+                words += [option.opts[0], ",".join(map(str, parts))]
     return shlex.join(words)

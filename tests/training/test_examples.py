@@ -11,6 +11,7 @@ from mgtscore_workers.engines.checkpoint import find_checkpoint
 from mgtscore_workers.engines.tokenizer import WindowTokenizer
 from mgtscore_workers.training.batches import Batches, plan_batches
 from mgtscore_workers.training.calibration import worst_case
+from mgtscore_workers.training.catalogue import RECIPES
 from mgtscore_workers.training.reading import read_examples
 from mgtscore_workers.training.recipes import Recipe
 from mgtscore_workers.training.splits import (
@@ -117,7 +118,33 @@ def test_neither_source_nor_length_tells_the_class_in_training(read, labelled_ro
     assert [examples.is_machine[drawn][sources == code].mean() for code in range(3)] == [0.5] * 3
     for batch in Batches(examples, RECIPE, tokenizer, 1, plan):
         assert batch["mask"].all()
-        assert batch["labels"].mean() == 0.5
+        assert batch["labels"].float().mean() == 0.5
+
+
+def test_every_class_of_several_meets_the_others_at_one_length(read, labelled_rows, tokenizer):
+    rows = [row for n, row in enumerate(labelled_rows(900, names="ABC")) if n % 3 or n < 90]
+    examples = read(rows)
+    plan = plan_batches(examples, np.arange(len(examples)), RECIPE, epochs=1)
+    pairs = examples.label[np.concatenate(plan)].reshape(-1, 2)
+    assert (pairs[:, 0] != pairs[:, 1]).all()
+    assert np.bincount(pairs[:, 1]).tolist() == [105] * 3
+    assert all(batch["mask"].all() for batch in Batches(examples, RECIPE, tokenizer, 1, plan))
+
+
+def test_each_epoch_has_every_human_text_and_fresh_machine_texts(read, labelled_rows):
+    rows = [row for n, row in enumerate(labelled_rows(1200)) if row["label"] or n < 176]
+    examples = read(rows)
+    # Texts are sorted by length in runs of 128, and each epoch ends with a run.
+    recipe = RECIPES["deberta-resampling"].with_options({"resample": (40, 168)})
+    plan = plan_batches(examples, np.arange(len(examples)), recipe, epochs=3)
+    assert set(map(len, plan)) == {2}
+    epochs = list(map(set, np.split(np.concatenate(plan), [128, 384])))
+    humans = set(np.flatnonzero(~examples.is_machine))
+    assert all(humans < epoch for epoch in epochs)
+    first, second, third = (epoch - humans for epoch in epochs)
+    assert list(map(len, (first, second, third))) == [40, 168, 168]
+    assert len(first & second) < 25
+    assert len(second & third) < 70
 
 
 def test_the_shorter_text_of_a_pair_is_cut_like_the_longer(read, labelled_rows):

@@ -10,7 +10,7 @@ def test_ngrams_never_reach_into_a_neighbouring_window():
     rarity, weights = np.float16(1 + chance.random((2, BUCKETS)))
     model = NgramModel(np.arange(50, dtype=np.int32) % 7, rarity, weights - 1.5)
     windows = [chance.integers(50, size=size, dtype=np.int32) for size in (1, 2, 3, 40, 5) * 120]
-    alone = [model.logits([window])[0] for window in windows]
+    alone = np.concatenate([model.logits([window]) for window in windows])
     assert model.logits(windows) == pytest.approx(alone, abs=1e-7)
 
 

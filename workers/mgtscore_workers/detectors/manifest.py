@@ -5,7 +5,8 @@ from pathlib import Path
 import msgspec
 
 from mgtscore.errors import ModelError
-from mgtscore_workers.detectors.fusion import Fusion
+from mgtscore_workers.detectors.features import Scaling
+from mgtscore_workers.detectors.fusion import Attribution, Fusion
 from mgtscore_workers.detectors.shortcut import Shortcut
 from mgtscore_workers.text import PROFILES
 
@@ -25,7 +26,9 @@ class Manifest(msgspec.Struct, forbid_unknown_fields=True):
     languages: list[str] | None = None
     """The ISO 639 codes of those that it was trained on. None claims nothing."""
     fusion: Fusion | None = None
-    """Only a model that `train` wrote has one."""
+    """Only a model that `train` wrote has one, or with more than two classes the next."""
+    attribution: Attribution | None = None
+    linguistics: Scaling | None = None
     shortcut: Shortcut | None = None
 
 

@@ -43,6 +43,7 @@ class NgramModel:
     rarity: npt.NDArray[np.float16]
     """Each bucket's inverse document frequency."""
     weights: npt.NDArray[np.float16]
+    """For each bucket. With more than two classes, a row of them for each class."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -55,11 +56,13 @@ class NgramModel:
         save_file(vars(self), path)
 
     def logits(self, windows: Sequence[Window]) -> npt.NDArray[np.float32]:
-        logits = np.empty(len(windows), np.float32)
+        weights = np.atleast_2d(self.weights)
+        logits = np.empty((len(windows), len(weights)), np.float32)
         for start in range(0, len(windows), _WINDOWS_AT_ONCE):
             part = windows[start : start + _WINDOWS_AT_ONCE]
             rows, buckets, values = self.features(part)
-            logits[start : start + len(part)] = np.bincount(rows, values * self.weights[buckets])
+            for column, own in zip(logits[start : start + len(part)].T, weights, strict=True):
+                column[:] = np.bincount(rows, values * own[buckets])
         return logits
 
     def features(self, windows: Sequence[Window]) -> Features:

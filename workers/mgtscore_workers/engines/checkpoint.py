@@ -82,7 +82,7 @@ class Checkpoint:
 
     @cached_property
     def is_pooled(self) -> bool:
-        """Whether it is a backbone under `model` and a `classifier` with a single output."""
+        """Whether it is a backbone under `model` and a `classifier`: ours, or of one output."""
         from safetensors import SafetensorError, safe_open
 
         if self.config.get("architectures") in (["DesklibAIDetectionModel"], [OWN_ARCHITECTURE]):
@@ -104,6 +104,8 @@ class Checkpoint:
         names = self.config.get("id2label") or {}
         count = len(names) or self.config.get("num_labels", 2)
         labels = [str(names.get(str(index), f"LABEL_{index}")) for index in range(count)]
+        if self.config.get("architectures") == [OWN_ARCHITECTURE]:
+            return labels
         if self.is_pooled and (count != 1 or labels == ["LABEL_0"]):
             return ["machine"]
         # Where the two tables disagree, both names are kept, and neither can be taken for certain.

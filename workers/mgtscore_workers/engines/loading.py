@@ -102,7 +102,8 @@ def _standard(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
 def _pooled(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
     config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
     backbone = transformers.AutoModel.from_config(config, dtype=torch.float32)
-    network = networks.Pooled(backbone, checkpoint.config.get("pooling", "mean"))
+    pooling = checkpoint.config.get("pooling", "mean")
+    network = networks.Pooled(backbone, pooling, len(checkpoint.labels))
     weights = {
         key: value
         for path in checkpoint.weights
@@ -117,7 +118,7 @@ def _adapted(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
 
     config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
     backbone = load_backbone(checkpoint.find_backbone(), config.num_hidden_layers)
-    network = networks.Pooled(backbone, config.pooling)
+    network = networks.Pooled(backbone, config.pooling, len(checkpoint.labels))
     adapted = peft.PeftModel(network, peft.PeftConfig.from_pretrained(str(checkpoint.folder)))
     report = adapted.load_adapter(str(checkpoint.folder), "default", torch_device="cpu")
     return adapted.merge_and_unload(), list(report.missing_keys)

@@ -21,20 +21,22 @@ class Stock(nn.Module):
 
 
 class Pooled(nn.Module):
-    """One logit from any backbone's last states: the desklib layout, and what `train` fits."""
+    """Logits from any backbone's last states: the desklib layout, and what `train` fits."""
 
-    def __init__(self, backbone: Any, pooling: str = "mean") -> None:
+    def __init__(
+        self, backbone: Any, pooling: str = "mean", outputs: int = 1, dropout: float = 0
+    ) -> None:
         super().__init__()
         backbone.pooler = None  # BERT's own, which nothing here reads.
         self.model = backbone
-        self.classifier = nn.Linear(backbone.config.hidden_size, 1)
+        self.dropout = nn.Dropout(dropout)
+        self.classifier = nn.Linear(backbone.config.hidden_size, outputs)
         self.pooling = pooling
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         hidden = self.model(input_ids=ids, attention_mask=mask)[0].float()
         weights = mask[:, :, None].float()
         is_mean = self.pooling == "mean"
-        logits: Tensor = self.classifier(
-            (hidden * weights).sum(1) / weights.sum(1) if is_mean else hidden[:, 0]
-        )
+        pooled = (hidden * weights).sum(1) / weights.sum(1) if is_mean else hidden[:, 0]
+        logits: Tensor = self.classifier(self.dropout(pooled))
         return logits

@@ -36,20 +36,21 @@ class Batches(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
             parts = [examples.ids(row)[:room] for row in rows]
         windows = list(map(self.tokenizer.framed, parts))
         ids, mask = pad(windows, max(map(len, windows)), self.pad_id)
-        labels = examples.is_machine[rows].astype(np.float32)
+        labels = examples.label[rows]
         arrays = {"ids": ids, "mask": mask, "features": examples.features[rows], "labels": labels}
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
 def plan_batches(examples: Examples, rows: Rows, recipe: Recipe, epochs: float) -> list[Rows]:
-    """A balanced epoch has as many pairs as the scarcer class has texts."""
     chance = np.random.default_rng(recipe.seed)
     if recipe.balance:
         scarcer = np.bincount(examples.is_machine[rows]).min()
-        units = draw_pairs(examples, rows, math.ceil(epochs * scarcer), chance)
+        pairs = len(rows) / 2 if examples.attributes else scarcer
+        units = draw_pairs(examples, rows, math.ceil(epochs * pairs), chance)
     else:
-        passes = np.concatenate([chance.permutation(rows) for _ in range(math.ceil(epochs))])
-        units = passes[: math.ceil(epochs * len(rows)), None]
+        *whole, last = (_epoch(examples, rows, recipe, n, chance) for n in range(math.ceil(epochs)))
+        begun = last[: math.ceil((epochs - len(whole)) * len(last))]
+        units = np.concatenate([*whole, begun])[:, None]
     size = max(1, recipe.batch_size // units.shape[1])
     plan = []
     for start in range(0, len(units), size * _SORTED_BATCHES):
@@ -60,3 +61,13 @@ def plan_batches(examples: Examples, rows: Rows, recipe: Recipe, epochs: float) 
             chunk[at : at + size].ravel() for at in chance.permutation(range(0, len(chunk), size))
         ]
     return plan
+
+
+def _epoch(
+    examples: Examples, rows: Rows, recipe: Recipe, number: int, chance: np.random.Generator
+) -> Rows:
+    if recipe.resample:
+        wanted = recipe.resample[min(number, len(recipe.resample) - 1)]
+        is_machine = examples.is_machine[rows]
+        rows = np.concatenate([rows[~is_machine], chance.permutation(rows[is_machine])[:wanted]])
+    return chance.permutation(rows)

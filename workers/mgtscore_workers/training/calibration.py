@@ -4,18 +4,43 @@ from collections.abc import Sequence
 
 import numpy as np
 import numpy.typing as npt
+from msgspec.structs import replace
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
-from mgtscore_workers.detectors.fusion import Floats, Fusion
+from mgtscore_workers.detectors.fusion import Attribution, Floats, Fusion
 from mgtscore_workers.training.observing import Observed
 
 
-def fit_fusion(validation: Observed, factor_weights: list[float]) -> Fusion:
+def fit_fusion(validation: Observed, blank: Fusion, head: list[list[float]]) -> Fusion:
     """The probability is for a text that was as likely human as machine before it was read."""
-    unweighted = Fusion([], factor_weights)
-    views = zip(validation.logits, validation.tokens, strict=True)
-    terms = [unweighted.terms(logits, validation.features, tokens) for logits, tokens in views]
-    return Fusion(fit_weights(np.concatenate(terms), validation), factor_weights)
+    fusion = replace(blank, factor_weights=[weight for (weight,) in head])
+    return replace(fusion, weights=fit_weights(validation.terms(fusion), validation))
+
+
+def fit_attribution(
+    validation: Observed, blank: Attribution, head: list[list[float]]
+) -> Attribution:
+    """The same, and all generators were equally likely."""
+    attribution = replace(blank, factor_weights=head)
+    terms, shared = validation.terms(attribution), len(blank.weights)
+    sizes = np.bincount(validation.label)[validation.label]
+    generators = len(np.unique(validation.label[validation.is_machine]))
+    priors = np.where(validation.is_machine, 1, generators) / sizes
+    importance = np.tile(priors / priors.mean(), len(validation.tokens))[:, None]
+    truth = np.eye(len(blank.biases))[np.tile(validation.label, len(validation.tokens))]
+
+    def loss_and_gradient(values: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(terms @ values[:shared] + values[shared:], axis=1)
+        errors = importance * (np.exp(logs) - truth)
+        gradient = np.concatenate([np.tensordot(errors, terms), errors.sum(0)])
+        # With the penalty that the regression for two classes has.
+        return values @ values / 2 - np.sum(importance * truth * logs), gradient + values
+
+    start = [*blank.weights, *blank.biases]
+    values = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x.tolist()
+    return replace(attribution, weights=values[:shared], biases=values[shared:])
 
 
 def fit_weights(terms: Floats, observed: Observed) -> list[float]:

@@ -2,15 +2,16 @@
 
 import json
 import logging
+import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from mgtscore_workers.detectors.fusion import Floats, Fusion
+from mgtscore_workers.detectors.features import Scaling
+from mgtscore_workers.detectors.fusion import Attribution, Floats, Fusion
 from mgtscore_workers.detectors.manifest import Manifest, write_manifest
 from mgtscore_workers.detectors.ngrams import NGRAMS_FILE
 from mgtscore_workers.detectors.thresholds import Tail
@@ -18,11 +19,14 @@ from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.tokenizer import WindowTokenizer
 from mgtscore_workers.text import profile_version
-from mgtscore_workers.training.calibration import fit_fusion, worst_case
+from mgtscore_workers.text.tagger import TAGGER_FILES
+from mgtscore_workers.training.calibration import fit_attribution, fit_fusion, worst_case
 from mgtscore_workers.training.examples import Examples, Rows
 from mgtscore_workers.training.fitting import Fitting, training_precision
+from mgtscore_workers.training.labels import HUMAN_CLASS
 from mgtscore_workers.training.ngram_fitting import fit_ngrams
 from mgtscore_workers.training.observing import Observed, observe
+from mgtscore_workers.training.recipes import Recipe
 from mgtscore_workers.training.splits import Split
 
 log = logging.getLogger(__name__)
@@ -31,7 +35,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Candidate:
     folder: Path
-    fusion: Fusion
+    fusion: Fusion | Attribution
     validation: Observed
     held_out: Observed | None
     history: list[dict[str, Any]]
@@ -67,13 +71,11 @@ def train_candidate(
             folder / NGRAMS_FILE,
             lambda path: fit_ngrams(examples, train, tokenizer, recipe.seed).write(path),
         )
-    manifest = Manifest(
-        preprocess=recipe.preprocess,
-        preprocess_version=profile_version(recipe.preprocess),
-        languages=examples.languages.tolist() or None,
-        fusion=Fusion.blank(views=1 + recipe.ngrams),
-    )
-    write_manifest(folder, manifest)
+    for name in TAGGER_FILES if recipe.linguistics else ():
+        shutil.copyfile(examples.folder / name, folder / name)
+    views, classes = 1 + recipe.ngrams, examples.classes
+    fusion = Attribution.blank(views, len(classes)) if examples.attributes else Fusion.blank(views)
+    write_manifest(folder, _manifest(recipe, examples, fusion))
     model = Checkpoint(str(folder), folder, fitting.backbone.builds)
 
     precision = training_precision(fitting.backbone)
@@ -86,7 +88,25 @@ def train_candidate(
         return Observed.load(built(fitting.folder / f"{name}.npz", record))
 
     seen = observed("validation", validation)
-    fusion = fit_fusion(seen, outcome["factor_weights"])
-    write_manifest(folder, msgspec.structs.replace(manifest, fusion=fusion))
+    if isinstance(fusion, Attribution):
+        fusion = fit_attribution(seen, fusion, outcome["factor_weights"])
+    else:
+        fusion = fit_fusion(seen, fusion, outcome["factor_weights"])
+    write_manifest(folder, _manifest(recipe, examples, fusion))
     unseen = observed("held-out", held_out) if len(held_out) else None
     return Candidate(folder, fusion, seen, unseen, outcome["history"], precision)
+
+
+def _manifest(recipe: Recipe, examples: Examples, fusion: Fusion | Attribution) -> Manifest:
+    manifest = Manifest(
+        preprocess=recipe.preprocess,
+        preprocess_version=profile_version(recipe.preprocess),
+        languages=examples.languages.tolist() or None,
+        linguistics=Scaling(*examples.scaling.tolist()) if recipe.linguistics else None,
+    )
+    if isinstance(fusion, Fusion):
+        manifest.fusion = fusion
+    else:
+        manifest.attribution = fusion
+        manifest.human_label = HUMAN_CLASS if HUMAN_CLASS in examples.classes else None
+    return manifest

@@ -40,9 +40,9 @@ Repeated texts count once. No group of variants is on both sides.
 ## Validation
 
 These texts come from the training sources, and they set the calibration, so new sources will do
-worse. At a score of 0.5: {classification}.
+worse. {rule}: {classification}.
 
-{by_length}
+{tables}
 
 {threshold}
 
@@ -75,9 +75,15 @@ def write_card(
     recipe: Recipe,
     command: str,
 ) -> None:
-    by_length = {f"at most {length}": each for length, each in measures.by_length.items()}
-    folds = _FOLDS.format(rows=recipe.fold_rows, table=_figures("sources", measures.by_fold))
-    settings = asdict(recipe) | {"folds": "; ".join(measures.by_fold) or "none"}
+    tables, by_fold = [], {}
+    if measures.by_class:
+        tables.append(_classes(examples, parts, measures))
+    if detection := measures.detection:
+        by_length = {f"at most {length}": each for length, each in detection.by_length.items()}
+        tables.append(_figures("tokens", by_length))
+        by_fold = detection.by_fold
+    folds = _FOLDS.format(rows=recipe.fold_rows, table=_figures("sources", by_fold))
+    settings = asdict(recipe) | {"folds": "; ".join(by_fold) or "none"}
     card = _CARD.format(
         version=__version__,
         precision=model.precision,
@@ -85,9 +91,10 @@ def write_card(
         languages=", ".join(examples.languages) or "undetermined",
         data=_data(examples, parts),
         classification=describe_classification(measures),
-        by_length=_figures("tokens", by_length),
+        rule="By the likeliest class" if measures.by_class else "At a score of 0.5",
+        tables="\n\n".join(tables),
         threshold=describe_threshold(measures),
-        by_fold=folds if measures.by_fold else _NO_FOLDS,
+        by_fold=folds if by_fold else _NO_FOLDS if detection else "None were held out.",
         settings=table(["setting", "value"], settings.items()),
     )
     (model.folder / CARD_FILE).write_text(card, encoding="utf-8")
@@ -99,12 +106,14 @@ def describe_classification(measures: Measures) -> str:
 
 
 def describe_threshold(measures: Measures) -> str:
-    if measures.threshold >= 1:
+    if not measures.detection:
+        return "No class is named `human`, so it can't tell whether a person wrote a text."
+    if measures.detection.threshold >= 1:
         return (
             "There are too few human validation texts for a threshold at 1% false positives, so "
             "no text is called machine. Score with a larger `--fpr`, or run `mgtscore calibrate`."
         )
-    return f"The threshold for 1% false positives is {measures.threshold:.4f}."
+    return f"The threshold for 1% false positives is {measures.detection.threshold:.4f}."
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -132,6 +141,18 @@ def _data(examples: Examples, parts: Split) -> str:
     rows = [*rows[:_MOST_SOURCES], ("all", *map(sum, columns))]
     header = ["source", "train: human", "machine", "validation: human", "machine"]
     return table(header, [(name, *(f"{n:,}" for n in numbers)) for name, *numbers in rows])
+
+
+def _classes(examples: Examples, parts: Split, measures: Measures) -> str:
+    sizes = (np.bincount(examples.label[rows]) for rows in (parts.train, parts.validation))
+    rows = zip(examples.classes, *sizes, measures.by_class, strict=True)
+    return table(
+        ["class", "train", "validation", "precision", "recall", "F1"],
+        [
+            (name, f"{train:,}", f"{validation:,}", *(f"{value:.3f}" for value in figures))
+            for name, train, validation, figures in rows
+        ],
+    )
 
 
 def _figures(title: str, rows: Mapping[str, Figures]) -> str:

@@ -1,9 +1,11 @@
 """The recipes that `mgtscore train --recipe` names."""
 
-from mgtscore_workers.training.recipes import DISTILBERT_FACTORS, Recipe
+from mgtscore_workers.training import recipes
 from mgtscore_workers.training.settings import Settings
 
 RECIPES: dict[str, Settings] = {
-    "default": Recipe(),
-    "distilbert-factors": DISTILBERT_FACTORS,
+    "default": recipes.Recipe(),
+    "distilbert-factors": recipes.DISTILBERT_FACTORS,
+    "bert-linguistic-features": recipes.BERT_LINGUISTIC_FEATURES,
+    "deberta-resampling": recipes.DEBERTA_RESAMPLING,
 }

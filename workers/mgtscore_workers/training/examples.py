@@ -8,7 +8,9 @@ from typing import Self
 import numpy as np
 import numpy.typing as npt
 
+from mgtscore.metrics.classes import BINARY
 from mgtscore_workers.engines.engine import Window
+from mgtscore_workers.training.labels import HUMAN_CLASS
 
 Rows = npt.NDArray[np.intp]
 """Positions among the examples."""
@@ -21,7 +23,8 @@ class Examples:
     folder: Path = field(repr=False)
     start: npt.NDArray[np.int64]
     length: npt.NDArray[np.int64]
-    is_machine: npt.NDArray[np.bool_]
+    label: npt.NDArray[np.int64]
+    """Its place among the `classes`."""
     is_revised: npt.NDArray[np.bool_]
     """A human text that a model rewrote."""
     source: npt.NDArray[np.int32]
@@ -30,11 +33,28 @@ class Examples:
     plainness: npt.NDArray[np.float32]
     """The mean log-frequency of its tokens: high for a small, common vocabulary."""
     features: npt.NDArray[np.float32]
+    """What the head reads beside the embedding, already scaled."""
+    scaling: npt.NDArray[np.float64]
+    """The means and spreads of the linguistic features, if there are any."""
+    classes: npt.NDArray[np.str_]
     source_names: npt.NDArray[np.str_]
     languages: npt.NDArray[np.str_]
 
     def __len__(self) -> int:
         return len(self.start)
+
+    @cached_property
+    def is_machine(self) -> npt.NDArray[np.bool_]:
+        return np.asarray(self.classes != HUMAN_CLASS)[self.label]
+
+    @property
+    def attributes(self) -> bool:
+        return len(self.classes) > len(BINARY)
+
+    @property
+    def outputs(self) -> list[str]:
+        """A model's: one for each class, or the one that means machine."""
+        return list(map(str, self.classes if self.attributes else self.classes[1:]))
 
     def save(self, path: Path) -> None:
         np.savez(path, **{each.name: getattr(self, each.name) for each in fields(self)[1:]})

@@ -58,12 +58,12 @@ class Fitting:
 
 
 class _Objective(nn.Module):
-    """Cross-entropy on the network's logit, plus the factors' where the recipe joins them."""
+    """Cross-entropy on the network's logits, plus the features' where the recipe joins them."""
 
-    def __init__(self, network: nn.Module, factors: int, dropout: bool) -> None:
+    def __init__(self, network: nn.Module, features: int, outputs: int, dropout: bool) -> None:
         super().__init__()
         self.network = network
-        self.factor_weights = nn.Parameter(torch.zeros(factors), requires_grad=factors > 0)
+        self.factor_weights = nn.Parameter(torch.zeros(features, outputs), features > 0)
         self._dropout = dropout
 
     def train(self, mode: bool = True) -> Self:
@@ -72,8 +72,12 @@ class _Objective(nn.Module):
     def forward(
         self, ids: Tensor, mask: Tensor, features: Tensor, labels: Tensor
     ) -> dict[str, Tensor]:
-        logits = self.network(ids, mask)[:, 0].float() + (features * self.factor_weights).sum(1)
-        return {"loss": nn.functional.binary_cross_entropy_with_logits(logits, labels)}
+        joined = (features[:, :, None] * self.factor_weights).sum(1)
+        logits = self.network(ids, mask).float() + joined
+        if logits.shape[1] > 1:
+            return {"loss": nn.functional.cross_entropy(logits, labels)}
+        loss = nn.functional.binary_cross_entropy_with_logits(logits[:, 0], labels.float())
+        return {"loss": loss}
 
 
 class _Arguments(transformers.TrainingArguments):  # type: ignore[misc]
@@ -105,8 +109,9 @@ def fit(fitting: Fitting, threads: int | None = None) -> None:
     torch.set_num_threads(threads or core_count())
     transformers.set_seed(recipe.seed)
     backbone = load_backbone(fitting.backbone, recipe.layers)
-    network = _network(backbone, recipe)
-    objective = _Objective(network, examples.features.shape[1], recipe.dropout)
+    outputs = examples.outputs
+    network = _network(backbone, recipe, len(outputs))
+    objective = _Objective(network, examples.features.shape[1], len(outputs), recipe.dropout)
     tokenizer = WindowTokenizer(fitting.backbone, recipe.window_tokens)
     train, validation = (
         Batches(examples, recipe, tokenizer, fitting.backbone.pad_id, plan)
@@ -125,7 +130,7 @@ def fit(fitting: Fitting, threads: int | None = None) -> None:
     with meter:
         trainer.train(resume_from_checkpoint=_last_whole_checkpoint(fitting.folder))
     if trainer.is_world_process_zero():
-        _save(network, backbone.config.to_diff_dict(), fitting)
+        _save(network, backbone.config.to_diff_dict(), outputs, fitting)
         outcome = {
             "factor_weights": objective.factor_weights.tolist(),
             "history": trainer.state.log_history,
@@ -133,8 +138,8 @@ def fit(fitting: Fitting, threads: int | None = None) -> None:
         built(fitting.outcome_path, lambda path: path.write_text(json.dumps(outcome)))
 
 
-def _network(backbone: Any, recipe: Recipe) -> Any:
-    network = Pooled(backbone, recipe.pooling)
+def _network(backbone: Any, recipe: Recipe, outputs: int) -> Any:
+    network = Pooled(backbone, recipe.pooling, outputs, recipe.head_dropout)
     if not (rank := recipe.lora_rank):
         return network
     linear = [
@@ -191,12 +196,12 @@ def _last_whole_checkpoint(folder: Path) -> str | None:
     return str(last) if last else None
 
 
-def _save(network: Any, config: dict[str, Any], fitting: Fitting) -> None:
+def _save(network: Any, config: dict[str, Any], outputs: list[str], fitting: Fitting) -> None:
     recipe, backbone, folder = fitting.recipe, fitting.backbone, fitting.model_folder
     folder.mkdir(exist_ok=True)
     config = {key: value for key, value in config.items() if key not in _STALE_KEYS} | {
         "architectures": [OWN_ARCHITECTURE],
-        "id2label": {"0": "machine"},
+        "id2label": dict(enumerate(outputs)),
         "pooling": recipe.pooling,
         "window_tokens": recipe.window_tokens,
     }

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from mgtscore.errors import InputError
+from mgtscore.metrics.classes import BINARY
 from mgtscore.metrics.columns import (
     CLASS_OF_LABEL,
     HUMAN,
@@ -15,8 +16,9 @@ from mgtscore.metrics.columns import (
     classes_of,
     is_binary,
 )
+from mgtscore_workers.detectors.labels import means_human
 
-BINARY = ("human", "machine")
+HUMAN_CLASS = BINARY[HUMAN]
 MOST_CLASSES = 100
 
 
@@ -31,10 +33,12 @@ def name_classes(labels: Sequence[str], attribute: bool) -> Categories:
     found = Categories.of(labels, np.arange(len(labels)))
     if not attribute and (is_binary(found) or len(found.names) <= len(BINARY)):
         return Categories(list(BINARY), classes_of(found, Categories.constant("", len(labels))))
-    if not 1 < len(found.names) <= MOST_CLASSES:
+    names = [HUMAN_CLASS if means_human(name) else name for name in found.names]
+    found = Categories.of(names, found.codes)
+    if not len(BINARY) < len(found.names) <= MOST_CLASSES:
         column = "model" if attribute else "label"
         raise InputError(
-            f"Attribution takes 2 to {MOST_CLASSES} classes, and the `{column}` column names "
+            f"Attribution takes 3 to {MOST_CLASSES} classes, and the `{column}` column names "
             f"{len(found.names):,}.",
             "Check that column." if attribute else "Check --label-column.",
         )
@@ -58,9 +62,9 @@ def cells(table: pa.Table, column: str) -> list[str]:
 def _label(label: str, generator: str, attribute: bool) -> str:
     meaning = CLASS_OF_LABEL.get(label.lower())
     if meaning != UNLABELLED and not attribute:
-        return "human" if label.lower() == "human" else label
+        return label
     if meaning == HUMAN or generator.lower() == "human":
-        return "human"
+        return HUMAN_CLASS
     if generator in ("", UNKNOWN):
         return ""
     return generator if attribute else "machine"

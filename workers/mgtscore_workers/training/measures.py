@@ -8,9 +8,9 @@ import numpy.typing as npt
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from mgtscore.metrics.ranking import best_threshold, humans_outranked
-from mgtscore_workers.detectors.fusion import Floats
+from mgtscore_workers.detectors.fusion import Attribution, Floats
 from mgtscore_workers.training.candidate import Candidate
-from mgtscore_workers.training.observing import LENGTHS
+from mgtscore_workers.training.observing import LENGTHS, Observed
 
 FPR = 0.01
 
@@ -29,21 +29,44 @@ class Figures(NamedTuple):
     machines_flagged: float
 
 
-class Measures(NamedTuple):
-    classification: dict[str, float]
-    """Of the validation texts, at a score of 0.5."""
+class Detection(NamedTuple):
     threshold: float
     by_length: dict[int, Figures]
     by_fold: dict[str, Figures]
 
 
+class Measures(NamedTuple):
+    classification: dict[str, float]
+    """Of the validation texts, at a score of 0.5 or by their likeliest class."""
+    by_class: list[Floats]
+    """Each one's precision, recall and F1, if there are more than two."""
+    detection: Detection | None
+    """None if no class is human."""
+
+
 def measure(model: Candidate, folds: Mapping[str, Candidate]) -> Measures:
-    is_machine, scores = model.validation.is_machine, model.validation.scores(model.fusion)
-    called = scores[-1] > 0.5
+    seen = model.validation
+    detection = None if seen.is_machine.all() else _detection(model, folds)
+    if isinstance(model.fusion, Attribution):
+        return Measures(*_attribution(seen, model.fusion), detection)
+    called = seen.scores(model.fusion)[-1] > 0.5
     precision, recall, f1, _ = precision_recall_fscore_support(
-        is_machine, called, average="binary", zero_division=0
+        seen.is_machine, called, average="binary", zero_division=0
     )
-    accuracy = accuracy_score(is_machine, called)
+    accuracy = accuracy_score(seen.is_machine, called)
+    summary = {"accuracy": accuracy, "precision": precision, "recall": recall, "F1": f1}
+    return Measures(summary, [], detection)
+
+
+def _attribution(seen: Observed, attribution: Attribution) -> tuple[dict[str, float], list[Floats]]:
+    called = seen.probabilities(attribution)[-1].argmax(1)
+    precision, recall, f1, _ = precision_recall_fscore_support(seen.label, called, zero_division=0)
+    summary = {"accuracy": accuracy_score(seen.label, called), "macro-F1": f1.mean()}
+    return summary, list(np.column_stack([precision, recall, f1]))
+
+
+def _detection(model: Candidate, folds: Mapping[str, Candidate]) -> Detection:
+    is_machine, scores = model.validation.is_machine, model.validation.scores(model.fusion)
     threshold = model.tail(folds.values()).threshold(FPR)
     by_fold = {}
     for name, fold in folds.items():
@@ -51,8 +74,7 @@ def measure(model: Candidate, folds: Mapping[str, Candidate]) -> Measures:
         without = fold.tail(other for other in folds.values() if other is not fold).threshold(FPR)
         whole = fold.held_out.scores(fold.fusion)[-1]
         by_fold[name] = figures(whole, fold.held_out.is_machine, without)
-    return Measures(
-        {"accuracy": accuracy, "precision": precision, "recall": recall, "F1": f1},
+    return Detection(
         threshold,
         {n: figures(each, is_machine, threshold) for n, each in zip(LENGTHS, scores, strict=True)},
         by_fold,

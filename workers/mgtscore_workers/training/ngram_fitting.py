@@ -1,8 +1,10 @@
 """Fits the n-gram view, on the same kind of matched crops as the encoder."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
@@ -31,11 +33,21 @@ def fit_ngrams(examples: Examples, rows: Rows, tokenizer: WindowTokenizer, seed:
     frequency = np.bincount(_matrix(model, windows).indices, minlength=BUCKETS)
     rarity = (np.log(len(windows) / (1 + frequency)) + 1) * (frequency >= _FEWEST_WINDOWS)
     model = replace(model, rarity=rarity.astype(np.float16))
+    matrix, labels = _matrix(model, windows), examples.label[pairs.ravel()]
+    if not examples.attributes:
+        return replace(model, weights=_weights(matrix, labels, seed))
+    against_the_rest = [_weights(matrix, labels == n, seed) for n in range(len(examples.classes))]
+    return replace(model, weights=np.stack(against_the_rest))
+
+
+def _weights(matrix: sparse.csr_array, is_own: Any, seed: int) -> npt.NDArray[np.float16]:
+    if not is_own.any():  # A fold may lack a generator.
+        return np.zeros(BUCKETS, np.float16)
     regression = LogisticRegression(
         C=_INVERSE_PENALTY, solver="liblinear", dual=True, tol=0.1, random_state=seed
-    ).fit(_matrix(model, windows), examples.is_machine[pairs.ravel()])
+    ).fit(matrix, is_own)
     # The calibration supplies the intercept.
-    return replace(model, weights=regression.coef_[0].astype(np.float16))
+    return np.asarray(regression.coef_[0], np.float16)
 
 
 def _skeleton(windows: list[Window], vocabulary_size: int) -> Window:

@@ -1,5 +1,6 @@
 """Runs a fitted model over examples through the scoring path, whole and cut short."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Self
 import numpy as np
 import numpy.typing as npt
 
-from mgtscore_workers.detectors.fusion import LONGEST, Floats, Fusion
+from mgtscore_workers.detectors.fusion import LONGEST, Attribution, Counts, Floats, Fusion
 from mgtscore_workers.detectors.trained import TrainedClassifier
 from mgtscore_workers.engines.checkpoint import Checkpoint
 from mgtscore_workers.engines.devices import local_device
@@ -27,6 +28,7 @@ class Observed:
     """`logits` and `tokens` have an entry for each of LENGTHS, and in it one for each row."""
 
     rows: Rows
+    label: npt.NDArray[np.int64]
     is_machine: npt.NDArray[np.bool_]
     features: Floats
     logits: Floats
@@ -40,10 +42,23 @@ class Observed:
         with np.load(path) as arrays:
             return cls(**arrays)
 
-    def scores(self, fusion: Fusion) -> Floats:
-        """As lengths by rows."""
+    def scores(self, fusion: Fusion | Attribution) -> Floats:
+        """As lengths by rows. Some of the rows must be human."""
+        if isinstance(fusion, Attribution):
+            return 1 - self.probabilities(fusion)[:, :, self.label[~self.is_machine][0]]
+        return self._at_each_length(fusion.scores)
+
+    def probabilities(self, attribution: Attribution) -> Floats:
+        """As lengths by rows by classes."""
+        return self._at_each_length(attribution.probabilities)
+
+    def terms(self, fusion: Fusion | Attribution) -> Floats:
+        """For all rows at one length after another."""
+        return np.concatenate(self._at_each_length(fusion.terms))
+
+    def _at_each_length(self, compute: Callable[[Floats, Floats, Counts], Floats]) -> Floats:
         views = zip(self.logits, self.tokens, strict=True)
-        return np.stack([fusion.scores(logits, self.features, tokens) for logits, tokens in views])
+        return np.stack([compute(logits, self.features, tokens) for logits, tokens in views])
 
 
 def observe(model: Checkpoint, precision: str, examples: Examples, rows: Rows) -> Observed:
@@ -59,17 +74,21 @@ def observe(model: Checkpoint, precision: str, examples: Examples, rows: Rows) -
         records = detector.decode(detector.encode(detector.with_views(documents), lanes.run))
     records = records[crop_of.reshape(lengths.shape)]
     features = examples.features[rows].astype(np.float64)
-    return Observed(rows, examples.is_machine[rows], features, records["logits"], records["tokens"])
+    classes = examples.label[rows], examples.is_machine[rows]
+    return Observed(rows, *classes, features, records["logits"], records["tokens"])
 
 
 def sample_to_observe(examples: Examples, rows: Rows, humans: int, seed: int) -> Rows:
-    """Up to so many human texts, and half as many machine texts.
+    """Up to so many human texts, and half as many machine texts, evenly from their classes.
 
-    Rewrites of human texts count only where there are no other machine texts.
+    Rewrites of human texts count only in a class that has no other texts.
     """
-    chance = np.random.default_rng(seed)
-    rows = chance.permutation(rows)
-    machines = rows[examples.is_machine[rows]]
-    if not examples.is_revised[machines].all():
-        machines = machines[~examples.is_revised[machines]]
-    return np.concatenate([rows[~examples.is_machine[rows]][:humans], machines[: humans // 2]])
+    rows = np.random.default_rng(seed).permutation(rows)
+    sample = [rows[~examples.is_machine[rows]][:humans]]
+    generators = np.unique(examples.label[rows[examples.is_machine[rows]]])
+    for label in generators:
+        own = rows[examples.label[rows] == label]
+        if not examples.is_revised[own].all():
+            own = own[~examples.is_revised[own]]
+        sample.append(own[: max(1, humans // 2 // len(generators))])
+    return np.concatenate(sample)

@@ -1,11 +1,14 @@
-"""Pairs of a human and a machine text that differ in as little as possible but their author.
+"""Pairs of texts of two classes that differ in as little as possible but their author.
 
 A pair shares its source, its plainness and, once cropped, its length. A model that sees only pairs
 can learn none of these as a sign of either class.
 """
 
+import math
+
 import numpy as np
 
+from mgtscore_workers.engines.tokenizer import Mask
 from mgtscore_workers.training.examples import Examples, Rows
 from mgtscore_workers.training.splits import home_sources
 
@@ -15,10 +18,24 @@ _PLAINNESS_BANDS = 3
 
 
 def draw_pairs(examples: Examples, rows: Rows, count: int, chance: np.random.Generator) -> Rows:
-    """About `count` pairs, each a human row and then a machine row."""
+    """About `count`, each a human and a machine row. Or each class in turn meets the others."""
+    if not examples.attributes:
+        return _draw_pairs(examples, rows, examples.is_machine, count, chance)
+    labels, sources, pairs = np.unique(examples.label[rows]), home_sources(examples)[rows], []
+    for label in labels:
+        is_own = examples.label == label
+        near = rows[np.isin(sources, sources[is_own[rows]])]
+        among = rows if is_own[near].all() else near
+        pairs.append(_draw_pairs(examples, among, is_own, math.ceil(count / len(labels)), chance))
+    return chance.permutation(np.concatenate(pairs))
+
+
+def _draw_pairs(
+    examples: Examples, rows: Rows, is_second: Mask, count: int, chance: np.random.Generator
+) -> Rows:
     weights = np.where(examples.is_revised & examples.is_machine, _REVISED_WEIGHT, 1)
-    everywhere = _by_class(examples, rows)
-    strata = [_by_class(examples, each) for each in _strata(examples, rows)]
+    everywhere = _by_class(is_second, rows)
+    strata = [_by_class(is_second, each) for each in _strata(examples, rows, is_second)]
     # The geometric mean: ten machine texts for each human one don't make a source ten times richer.
     sizes = np.array([[weights[side].sum() for side in stratum] for stratum in strata])
     shares = np.where(sizes.all(1), np.sqrt(sizes.prod(1)), sizes.sum(1) / 2)
@@ -36,21 +53,21 @@ def draw_pairs(examples: Examples, rows: Rows, count: int, chance: np.random.Gen
     return chance.permutation(np.concatenate(pairs))
 
 
-def _by_class(examples: Examples, rows: Rows) -> tuple[Rows, Rows]:
-    return rows[~examples.is_machine[rows]], rows[examples.is_machine[rows]]
+def _by_class(is_second: Mask, rows: Rows) -> tuple[Rows, Rows]:
+    return rows[~is_second[rows]], rows[is_second[rows]]
 
 
-def _strata(examples: Examples, rows: Rows) -> list[Rows]:
-    sources, is_machine = home_sources(examples)[rows], examples.is_machine[rows]
-    machine_share = (np.bincount(sources, is_machine) / np.bincount(sources).clip(1))[sources]
+def _strata(examples: Examples, rows: Rows, is_second: Mask) -> list[Rows]:
+    sources = home_sources(examples)[rows]
+    share = (np.bincount(sources, is_second[rows]) / np.bincount(sources).clip(1))[sources]
     # Sources of one class are pooled, as there may be one for every row.
-    sources = np.select([machine_share == 0, machine_share == 1], [-1, -2], sources)
+    sources = np.select([share == 0, share == 1], [-1, -2], sources)
     order = sources.argsort(stable=True)
     strata: list[Rows] = []
     for own in np.split(rows[order], np.flatnonzero(np.diff(sources[order])) + 1):
         plainest_last = own[examples.plainness[own].argsort(stable=True)]
         bands = np.array_split(plainest_last, _PLAINNESS_BANDS)
-        is_mixed = all(len(set(examples.is_machine[band])) == 2 for band in bands)
+        is_mixed = all(len(set(is_second[band])) == 2 for band in bands)
         strata += bands if is_mixed else [own]
     return strata
 

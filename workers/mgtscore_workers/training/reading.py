@@ -4,6 +4,7 @@ import hashlib
 import logging
 import random
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import compress
@@ -16,14 +17,23 @@ import pyarrow as pa
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
 from mgtscore.meter import Meter
-from mgtscore.metrics.columns import MACHINE, UNKNOWN, UNLABELLED, Categories, read_classes
+from mgtscore.metrics.columns import UNKNOWN
 from mgtscore.report.left_out import describe_left_out
 from mgtscore_workers.attacks.rules import RULES
-from mgtscore_workers.detectors.fusion import factor_features
+from mgtscore_workers.detectors.features import Scaling, head_features
 from mgtscore_workers.detectors.languages import detect_languages
 from mgtscore_workers.engines.tokenizer import WindowTokenizer
 from mgtscore_workers.text import analyze, preprocess
+from mgtscore_workers.text.linguistics import FEATURE_COUNT
+from mgtscore_workers.text.tagger import Tagger
 from mgtscore_workers.training.examples import TOKENS_FILE, Examples
+from mgtscore_workers.training.labels import (
+    HUMAN_CLASS,
+    cells,
+    name_classes,
+    no_labels,
+    read_labels,
+)
 from mgtscore_workers.training.recipes import Recipe
 from mgtscore_workers.training.splits import linked_groups
 
@@ -47,9 +57,12 @@ _LEAST_LANGUAGE_SHARE = 0.05
 def read_examples(
     corpus: Corpus, recipe: Recipe, tokenizer: WindowTokenizer, folder: Path
 ) -> Examples:
+    """Their tokens go into the folder, and so does the tagger that read them."""
     log.info("Reading the corpus.")
+    if tagger := Tagger.find(recipe.tagger) if recipe.linguistics else None:
+        tagger.write(folder)
     with (folder / TOKENS_FILE).open("wb") as tokens, Meter() as meter:
-        reader = _Reader(recipe, tokenizer, tokens)
+        reader = _Reader(recipe, tokenizer, tagger, tokens)
         for batch in corpus:
             reader.add(pa.table(batch))
             meter.update(f"Read {corpus.fraction_read:.0%}", corpus.fraction_read, 1)
@@ -57,10 +70,14 @@ def read_examples(
 
 
 class _Reader:
-    def __init__(self, recipe: Recipe, tokenizer: WindowTokenizer, tokens: BinaryIO) -> None:
+    def __init__(
+        self, recipe: Recipe, tokenizer: WindowTokenizer, tagger: Tagger | None, tokens: BinaryIO
+    ) -> None:
         self._recipe = recipe
         self._tokenizer = tokenizer
+        self._tagger = tagger
         self._tokens = tokens
+        self._labels: list[str] = []
         self._columns: defaultdict[str, list[np.ndarray[Any, Any]]] = defaultdict(list)
         self._sources: dict[str, int] = {}
         self._languages: Counter[str] = Counter()
@@ -68,16 +85,16 @@ class _Reader:
         self._left_out: Counter[str] = Counter()
 
     def add(self, table: pa.Table) -> None:
-        classes = read_classes(table, Categories.read(table, "model", blank=UNKNOWN))
+        labels = read_labels(table, self._recipe.attribute)
         texts = table["text"].fill_null("").to_pylist()
         is_sampled = [
             _hash(f"{self._recipe.seed} {variants or text}") < self._recipe.sample * 2**64
-            for variants, text in zip(_cells(table, "adv_source_id"), texts, strict=True)
+            for variants, text in zip(cells(table, "adv_source_id"), texts, strict=True)
         ]
-        self._left_out["without a label"] += int(np.sum(classes == UNLABELLED))
-        if (is_kept := (classes != UNLABELLED) & is_sampled).any():
+        self._left_out["without a label"] += labels.count("")
+        if (is_kept := np.fromiter(map(bool, labels), bool) & np.array(is_sampled, bool)).any():
             self._add(table.filter(is_kept), list(compress(texts, is_kept)))
-            self._columns["is_machine"].append(classes[is_kept] == MACHINE)
+            self._labels += map(sys.intern, compress(labels, is_kept))
 
     def _add(self, table: pa.Table, texts: list[str]) -> None:
         recipe = self._recipe
@@ -85,7 +102,7 @@ class _Reader:
         seen = list(map(self._augmented, trimmed))
         inputs, factors = analyze(seen, recipe.preprocess)
         features = [
-            factor_features(raw, text, each.homoglyph_count) if recipe.factors else ()
+            head_features(raw, text, each.homoglyph_count, recipe.factors, self._tagger)
             for raw, text, each in zip(seen, inputs, factors, strict=True)
         ]
         twins = [
@@ -99,20 +116,20 @@ class _Reader:
         self._tokens.write(joined.tobytes())
         self._token_counts += np.bincount(joined, minlength=len(self._token_counts))
         self._languages.update(detect_languages(texts[::_LANGUAGE_SAMPLE_STEP]))
-        named = zip(_cells(table, "source"), _cells(table, "domain"), strict=True)
+        named = zip(cells(table, "source"), cells(table, "domain"), strict=True)
         sources = [source or domain for source, domain in named]
         codes = [self._sources.setdefault(name, len(self._sources)) for name in sources]
         links = [
             # A stray "." that several prompts gave must not join them.
             [twin * (len(own) >= _FEWEST_TOKENS) for twin, own in zip(twins, ids, strict=True)],
             *(
-                [cell and f"{kind} {cell}" for cell in _cells(table, column)]
+                [cell and f"{kind} {cell}" for cell in cells(table, column)]
                 for column, kind in _GROUP_COLUMNS.items()
             ),
         ]
         columns = {
             "length": np.array(list(map(len, ids))),
-            "is_revised": np.char.startswith(_cells(table, "attack"), "llm_"),
+            "is_revised": np.char.startswith(cells(table, "attack"), "llm_"),
             "source": np.array(codes, np.int32),
             "features": np.array(features, np.float32),
             "identity": _hashes(map(repr, zip(inputs, features, strict=True))),
@@ -130,17 +147,14 @@ class _Reader:
 
     def examples(self, folder: Path) -> Examples:
         if not self._columns and self._left_out.total():
-            raise InputError(
-                "No row has a label.",
-                "Training needs a `label` column, RAID's `model` column, or --label-column.",
-            )
+            raise no_labels(self._recipe.attribute)
         if not self._columns:
             raise InputError("There are no rows to train on.", "Check the corpus and --sample.")
         columns = {name: np.concatenate(parts) for name, parts in self._columns.items()}
-        length, is_machine = columns["length"], columns["is_machine"]
+        length, classes = columns["length"], name_classes(self._labels, self._recipe.attribute)
         start = length.cumsum() - length
         # Of equal inputs the human one stays: a "rewrite" that changed nothing isn't machine text.
-        humans_first = np.argsort(is_machine, kind="stable")
+        humans_first = np.argsort(~classes.equals(HUMAN_CLASS), kind="stable")
         _, firsts = np.unique(columns["identity"][humans_first], return_index=True)
         distinct = np.sort(humans_first[firsts])
         rows = distinct[length[distinct] >= _FEWEST_TOKENS]
@@ -156,16 +170,19 @@ class _Reader:
         frequency = np.log1p(self._token_counts)
         plainness = (frequency[tokens[start[r] : start[r] + length[r]]].mean() for r in rows)
         least = _LEAST_LANGUAGE_SHARE * self._languages.total()
+        features, scaling = _scaled(columns["features"][rows], self._recipe)
         return Examples(
             folder,
             start[rows],
             length[rows],
-            is_machine[rows],
+            classes.codes[rows].astype(np.int64),
             columns["is_revised"][rows],
             columns["source"][rows],
             linked_groups(columns["links"])[rows],
             np.fromiter(plainness, np.float32),
-            columns["features"][rows],
+            features,
+            scaling,
+            np.array(classes.names),
             np.array([name or UNKNOWN for name in self._sources]),
             np.array(
                 sorted(k for k, n in self._languages.items() if n >= least and k != "und"), str
@@ -173,9 +190,11 @@ class _Reader:
         )
 
 
-def _cells(table: pa.Table, column: str) -> list[str]:
-    cells = Categories.read(table, column)
-    return [cells.names[code] for code in cells.codes]
+def _scaled(features: Any, recipe: Recipe) -> tuple[Any, Any]:
+    if not recipe.linguistics:
+        return features, np.empty(0)
+    scaling = Scaling.of(features[:, -FEATURE_COUNT:].astype(np.float64))
+    return scaling.apply(features).astype(np.float32), np.array([scaling.means, scaling.spreads])
 
 
 def _hashes(texts: Iterable[str]) -> np.ndarray[Any, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mgtscore.corpus import Corpus
 from mgtscore.errors import InputError
+from mgtscore.metrics.notes import named
 from mgtscore_workers.detectors.thresholds import THRESHOLDS_FILE, Thresholds, write_thresholds
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.engines.tokenizer import WindowTokenizer
@@ -15,7 +16,7 @@ from mgtscore_workers.training.backbone import find_backbone
 from mgtscore_workers.training.batches import plan_batches
 from mgtscore_workers.training.candidate import Candidate, train_candidate
 from mgtscore_workers.training.card import write_card
-from mgtscore_workers.training.examples import Examples
+from mgtscore_workers.training.examples import Examples, Rows
 from mgtscore_workers.training.fitting import Fitting
 from mgtscore_workers.training.measures import Measures, measure
 from mgtscore_workers.training.observing import sample_to_observe
@@ -53,6 +54,7 @@ class Training:
         recipe = self._recipe
         # All splits come first: one that can't be made must not be found hours in.
         whole = self.split()
+        self._describe(whole.train)
         folds = choose_folds(self.examples, recipe.folds) if recipe.fold_rows else []
         splits = {}
         for sources in folds:
@@ -68,9 +70,11 @@ class Training:
             unseen[name] = self.fold(f"fold-{number}", parts)
         log.info("Training the model.")
         model = self.candidate("final", whole, recipe.epochs, _CALIBRATION_HUMANS)
-        write_thresholds(model.folder / THRESHOLDS_FILE, Thresholds(model.tail(unseen.values())))
         measures = measure(model, unseen)
-        add_shortcut(model, self._backbone.builds, self.examples, measures.threshold)
+        if measures.detection:
+            thresholds = Thresholds(model.tail(unseen.values()))
+            write_thresholds(model.folder / THRESHOLDS_FILE, thresholds)
+            add_shortcut(model, self._backbone.builds, self.examples, measures.detection.threshold)
         write_card(model, measures, self.examples, whole, recipe, command)
         return model.folder, measures
 
@@ -98,6 +102,17 @@ class Training:
             sample_to_observe(examples, rows, observed_humans, recipe.seed) for rows in parts[1:]
         )
         return train_candidate(fitting, self._fit, examples, Split(parts.train, *observed))
+
+    def _describe(self, train: Rows) -> None:
+        if self.examples.attributes:
+            log.info("Telling apart the %s.", named("label", self.examples.outputs))
+        humans = int(np.sum(~self.examples.is_machine[train]))
+        if (samples := self._recipe.resample) and humans > max(samples):
+            log.warning(
+                "Each epoch has %s human texts and at most %s machine texts. For more of those, "
+                "raise --resample; for fewer texts in all, give --sample.",
+                *(f"{count:,}" for count in (humans, max(samples))),
+            )
 
     def _read(self, path: Path) -> None:
         tokenizer = WindowTokenizer(self._backbone)

@@ -42,14 +42,15 @@ def add_shortcut(model: Candidate, builds: Path, examples: Examples, threshold: 
     seen, manifest = model.validation, read_manifest(checkpoint.folder)
     has_ngrams = seen.logits.shape[-1] > 1
     is_enough = np.bincount(seen.is_machine, minlength=2).min() >= _FEWEST_OF_A_CLASS
-    if not has_ngrams or model.fusion.factor_weights or not is_enough:
+    fusion = manifest.fusion
+    if not has_ngrams or not fusion or fusion.factor_weights or not is_enough:
         return
     log.info("Fitting the shortcut.")
     documents = WindowTokenizer(checkpoint).cut([examples.ids(row)[:_LONGEST] for row in seen.rows])
     documents = TrainedClassifier(checkpoint, ModelOptions()).with_views(documents)
     with closing(Lanes(CheckpointRunner(checkpoint), local_device(), model.precision)) as lanes:
         logits = lanes.run(documents.windows)[:, 0].astype(np.float64)
-    shortcut = fit_shortcut(documents, logits, seen.is_machine, model.fusion, threshold)
+    shortcut = fit_shortcut(documents, logits, seen.is_machine, fusion, threshold)
     write_manifest(checkpoint.folder, replace(manifest, shortcut=shortcut))
 
 

@@ -9,6 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from mgtscore.errors import InputError
+from mgtscore.metrics import notes
 from mgtscore_workers.training.examples import Examples, Rows
 
 _FEWEST_OF_A_CLASS = 5
@@ -41,6 +42,10 @@ def split(examples: Examples, share: float, seed: int, sources: Sequence[str] = 
     ]
     parts = Split(*map(np.flatnonzero, (is_free & ~validates, is_free & validates, is_held_out)))
     for name, rows in ("training", parts.train), ("validation", parts.validation):
+        # A fold only shows how high human texts score, so it may lack a generator.
+        if examples.attributes and not sources:
+            _require_every_class(examples, name, rows)
+            continue
         machines = int(examples.is_machine[rows].sum())
         if min(machines, len(rows) - machines) < _FEWEST_OF_A_CLASS:
             without = f" without {fold_name(sources)}" if sources else ""
@@ -50,6 +55,16 @@ def split(examples: Examples, share: float, seed: int, sources: Sequence[str] = 
                 "Add texts of both classes, in many groups, or change --validation.",
             )
     return parts
+
+
+def _require_every_class(examples: Examples, part: str, rows: Rows) -> None:
+    counts = np.bincount(examples.label[rows], minlength=len(examples.classes))
+    if scarce := examples.classes[counts < _FEWEST_OF_A_CLASS].tolist():
+        raise InputError(
+            f"Split by group, {part} has under {_FEWEST_OF_A_CLASS} texts with the "
+            f"{notes.named('label', scarce)}, among {len(counts)} classes.",
+            "Correct those labels, remove or add such texts, or change --validation.",
+        )
 
 
 def fold_name(sources: Sequence[str]) -> str:

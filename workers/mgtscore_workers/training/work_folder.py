@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -24,7 +25,7 @@ def work_folder(output: Path, corpus: Corpus, recipe: Settings, workers: int) ->
     work = output.resolve() / _NAME
     if output.exists() and not work.exists() and (output.is_file() or any(output.iterdir())):
         raise InputError(f"{output} exists and isn't an empty folder.", "Choose another output.")
-    is_new = not output.exists()
+    is_new, described = not output.exists(), _describe(corpus, recipe, workers)
     work.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = FileLock(work / "lock")
     try:
@@ -32,7 +33,7 @@ def work_folder(output: Path, corpus: Corpus, recipe: Settings, workers: int) ->
     except Timeout:
         raise InputError(f"Another run is training into {output}.", "Wait for it.") from None
     try:
-        _require_same_run(work, corpus, recipe, workers)
+        _require_same_run(work, described)
         yield work
         shutil.rmtree(work)
     except (InputError, ModelError):
@@ -58,10 +59,10 @@ def _has_trained(work: Path) -> bool:
     return any(work.glob("*/checkpoint-*"))
 
 
-def _require_same_run(work: Path, corpus: Corpus, recipe: Settings, workers: int) -> None:
+def _describe(corpus: Corpus, recipe: Settings, workers: int) -> dict[str, Any]:
     files = [Path(name) for name in corpus.files]
     changed = [file.stat().st_mtime_ns for file in files if file.exists()]
-    described = {
+    return {
         "version": __version__,
         "corpus": [[file.name for file in files], corpus.stored_bytes, changed],
         "number of workers": workers,
@@ -69,6 +70,9 @@ def _require_same_run(work: Path, corpus: Corpus, recipe: Settings, workers: int
         **asdict(recipe),
         **recipe.versions(),
     }
+
+
+def _require_same_run(work: Path, described: dict[str, Any]) -> None:
     now, path = json.loads(json.dumps(described)), work / _SETTINGS
     before = json.loads(path.read_bytes()) if path.exists() else {}
     if differing := [name for name in now if now[name] != before.get(name)]:

@@ -1,0 +1,1 @@
+"""What `mgtscore profile` measures, and how it shows it."""
