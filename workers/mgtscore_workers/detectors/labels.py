@@ -108,4 +108,4 @@ def _listed(labels: list[str]) -> str:
 
 
 def means_human(label: str) -> bool:
-    return bool(_HUMAN.fullmatch(*_words([label])))
+    return bool(_HUMAN.fullmatch(_words([label])[0]))
