@@ -1,0 +1,1 @@
+"""The recipe `ngram-stylometry`: classical classifiers over n-grams and six counts."""

@@ -1,0 +1,56 @@
+"""The recipe's settings. The command line imports this before anything heavy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from mgtscore.errors import UnavailableError
+from mgtscore_workers.training.settings import Outcome, Settings
+
+if TYPE_CHECKING:
+    from mgtscore.corpus import Corpus
+
+CLASSIFIER_NAMES = (
+    *("logistic-regression", "random-forest", "linear-svm", "gradient-boosting"),
+    "xgboost",
+)
+PAPERS_FEATURES = ("words", "chars:3", "chars:2-3", "chars:2-5", "chars:2-5+counts")
+
+
+@dataclass(frozen=True)
+class StylometryRecipe(Settings):
+    """Its defaults are the paper's best setting."""
+
+    features: tuple[str, ...] = ("chars:2-5+counts",)
+    classifiers: tuple[str, ...] = ("xgboost",)
+    """Where these and the features make several pairs, cross-validation picks one."""
+    compare: bool = False
+    """Whether to cross-validate even one pair. It makes the paper's whole grid the default."""
+    max_ngrams: int = 10_000
+    preprocess: str = "none"
+    validation: float = 0.1
+
+    def with_options(self, given: Mapping[str, Any]) -> Self:
+        from mgtscore_workers.detectors.stylometry.representation import Representation
+
+        grid = {
+            "features": (*PAPERS_FEATURES, *(f"{each}+cleaned" for each in PAPERS_FEATURES)),
+            "classifiers": CLASSIFIER_NAMES,
+        }
+        recipe = replace(self, **{**(grid if given.get("compare") else {}), **given})
+        for spelling in recipe.features:
+            Representation.parse(spelling)
+        needed = ["stop_words", *({"xgboost"} & {*recipe.classifiers})]
+        if missing := [name for name in needed if not find_spec(name)]:
+            raise UnavailableError(
+                f"This installation lacks {' and '.join(missing)}.",
+                "Install mgtscore with its [stylometry] extra.",
+            )
+        return recipe
+
+    def train(self, corpus: "Corpus", work: Path, command: str) -> Outcome:
+        from mgtscore_workers.training.stylometry.run import train
+
+        return train(corpus, self, work, command)
