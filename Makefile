@@ -35,7 +35,7 @@ proto: .venv/installed-dev
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[train,triton,dev]'
+	$(BIN)/pip install --quiet --editable '.[stylometry,train,triton,dev]'
 	scripts/get-s3-server .venv
 	scripts/get-triton .venv
 	@touch $@

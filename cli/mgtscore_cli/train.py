@@ -14,6 +14,7 @@ import click
 
 from mgtscore.errors import InputError
 from mgtscore_cli.options import comma_separated, reading_options
+from mgtscore_cli.stylometry_options import stylometry_options
 from mgtscore_workers.options import PROFILES
 from mgtscore_workers.training.catalogue import RECIPES
 from mgtscore_workers.training.recipes import Recipe
@@ -91,6 +92,7 @@ _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
     help="Train in N processes, through Ray Train.  [default: one for each of this machine's GPUs]",
 )
 @click.option("--ray-address", metavar="ADDRESS", help="Put them on the Ray cluster at HOST:PORT.")
+@stylometry_options
 @reading_options
 def train(files: tuple[str, ...], output: Path, **options: Any) -> None:
     """Train a detector on labelled texts, and write a folder that --model loads.

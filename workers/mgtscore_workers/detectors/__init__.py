@@ -15,7 +15,9 @@ from mgtscore_workers.options import SHIPPED_MODEL, ModelOptions
 
 __all__ = ["Detector", "load_detector"]
 
-_KINDS: dict[str, str] = {}
+_KINDS: dict[str, str] = {
+    "ngram-stylometry": "stylometry.detector:Stylometry",
+}
 """The `kind` in a folder's manifest, and the `module:Class` here that takes (folder, options)."""
 
 _NAMED: dict[str, str] = {}

@@ -2,8 +2,10 @@
 
 from mgtscore_workers.training.recipes import DISTILBERT_FACTORS, Recipe
 from mgtscore_workers.training.settings import Settings
+from mgtscore_workers.training.stylometry.recipe import StylometryRecipe
 
 RECIPES: dict[str, Settings] = {
     "default": Recipe(),
     "distilbert-factors": DISTILBERT_FACTORS,
+    "ngram-stylometry": StylometryRecipe(),
 }
