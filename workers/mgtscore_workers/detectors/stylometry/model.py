@@ -12,7 +12,6 @@ import safetensors.numpy
 
 from mgtscore.errors import InputError, ModelError, first_line
 from mgtscore_workers.detectors.fusion import Floats
-from mgtscore_workers.detectors.labels import odds_of
 from mgtscore_workers.detectors.stylometry.features import Features, blocks
 from mgtscore_workers.detectors.stylometry.predictors import Linear, Trees
 from mgtscore_workers.detectors.stylometry.representation import Representation
@@ -58,7 +57,7 @@ class Model:
         )
         if outputs.shape[1] == 1:  # A lone logit is the second class's, measured against zero.
             outputs = np.pad(outputs, ((0, 0), (1, 0)))
-        odds = odds_of(outputs) if self.gives_logits else outputs
+        odds = np.exp(outputs - outputs.max(1, keepdims=True)) if self.gives_logits else outputs
         return np.asarray(odds / odds.sum(1, keepdims=True))
 
     def write(self, folder: Path) -> None:

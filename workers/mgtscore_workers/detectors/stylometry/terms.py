@@ -36,7 +36,7 @@ def words(texts: Sequence[str]) -> Terms:
     inside = np.flatnonzero(kinds(codes) & WORD)
     firsts = np.flatnonzero(np.diff(inside, prepend=-1) > 1)
     offsets = np.arange(len(inside)) - np.repeat(firsts, np.diff(firsts, append=len(inside)))
-    placed = codes[inside] | offsets.astype(np.uint64) << _CODE_BITS
+    placed = codes[inside] | (offsets << _CODE_BITS).astype(np.uint64)
     return Terms(np.add.reduceat(_mixed(_mixed(placed)), firsts), rows[inside[firsts]])
 
 
@@ -56,7 +56,7 @@ def kinds(codes: Keys) -> npt.NDArray[np.uint8]:
 
 
 class Vocabulary:
-    """Finds keys through a table of their top bits, in a step or two where bisection takes 14."""
+    """Finds keys through a table of their top bits, in a step or two."""
 
     def __init__(self, ascending: Keys) -> None:
         self.keys = ascending
@@ -92,4 +92,4 @@ def _kinds() -> npt.NDArray[np.uint8]:
     every = np.arange(0x110000, dtype=np.uint32).view("U1")
     is_word = np.strings.isalnum(every) | (every == "_")
     flags = DIGIT * np.strings.isdecimal(every) + WORD * is_word + SPACE * np.strings.isspace(every)
-    return flags.astype(np.uint8)
+    return np.asarray(flags, np.uint8)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from stop_words import safe_get_stop_words
+from stop_words import safe_get_stop_words  # type: ignore[import-untyped]
 
 from mgtscore.errors import InputError
 from mgtscore_workers.detectors.stylometry.features import PLAIN_WORD, Features, blocks
