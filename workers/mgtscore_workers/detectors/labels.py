@@ -38,7 +38,7 @@ class Polarity:
         """The machine classes' share of each row. Without a human class, that says nothing."""
         if all(self.is_machine):
             return np.full(len(odds), np.nan)
-        return np.minimum(odds[:, self.is_machine].sum(1) / odds.sum(1), 1)
+        return np.asarray(odds[:, self.is_machine].sum(1) / odds.sum(1)).clip(max=1)
 
 
 def odds_of(logits: Logits) -> Floats:
@@ -63,7 +63,7 @@ def find_polarity(
     if (chosen := human if machine is None else machine) is not None:
         index = _index_of(chosen, labels)
         is_machine = [(each == index) == (human is None) for each in outputs]
-    elif len(labels) > 2 and not multi_label and not any(map(_HUMAN.fullmatch, _words(labels))):
+    elif len(labels) > 2 and not multi_label and not any(map(means_human, labels)):
         return Polarity("", (True,) * len(labels), tuple(outputs))
     else:
         is_machine = _read(labels)
@@ -105,3 +105,7 @@ def _index_of(chosen: str, labels: list[str]) -> int:
 
 def _listed(labels: list[str]) -> str:
     return ", ".join(f"{index} = {label}" for index, label in enumerate(labels))
+
+
+def means_human(label: str) -> bool:
+    return bool(_HUMAN.fullmatch(*_words([label])))
