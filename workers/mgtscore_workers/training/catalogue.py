@@ -2,10 +2,12 @@
 
 from mgtscore_workers.training import recipes
 from mgtscore_workers.training.settings import Settings
+from mgtscore_workers.training.stylometry.recipe import StylometryRecipe
 
 RECIPES: dict[str, Settings] = {
     "default": recipes.Recipe(),
     "distilbert-factors": recipes.DISTILBERT_FACTORS,
     "bert-linguistic-features": recipes.BERT_LINGUISTIC_FEATURES,
     "deberta-resampling": recipes.DEBERTA_RESAMPLING,
+    "ngram-stylometry": StylometryRecipe(),
 }
