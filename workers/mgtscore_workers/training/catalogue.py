@@ -1,0 +1,13 @@
+"""The recipes that `mgtscore train --recipe` names."""
+
+from mgtscore_workers.training import recipes
+from mgtscore_workers.training.settings import Settings
+from mgtscore_workers.training.stylometry.recipe import StylometryRecipe
+
+RECIPES: dict[str, Settings] = {
+    "default": recipes.Recipe(),
+    "distilbert-factors": recipes.DISTILBERT_FACTORS,
+    "bert-linguistic-features": recipes.BERT_LINGUISTIC_FEATURES,
+    "deberta-resampling": recipes.DEBERTA_RESAMPLING,
+    "ngram-stylometry": StylometryRecipe(),
+}
