@@ -48,7 +48,8 @@ def load_judge(detector: Detector, options: ModelOptions, given: Thresholds | No
                 f"{options.thresholds} doesn't say which model it was made for.",
                 "Make one with `mgtscore calibrate`.",
             )
-        if model.preprocess != manifest.preprocess or labels != (None, None):
+        is_changed = model.preprocess != manifest.preprocess or labels != (None, None)
+        if is_changed and thresholds.overall.count:
             log.warning(
                 "The model's thresholds were set with its own profile and labels, and promise no "
                 "rate with others. Set new ones with `mgtscore calibrate`."

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from mgtscore_workers.detectors.baselines.baseline import HalvesBaseline, chance_for, halves, ratio
 from mgtscore_workers.detectors.fusion import Floats
@@ -29,6 +30,7 @@ class Unmasking(HalvesBaseline):
     batch_bytes = 1  # Even a short text takes hundreds of fits.
 
     def reader(self, device: Device) -> ReadTexts:
+        threadpool_limits(1, "blas")  # Its threads would compete with the lanes.
         return lambda texts: [curves(chunks_of(text)).mean(axis=0) for text in texts]
 
     def statistic(self, rows: Floats) -> Floats:
@@ -55,8 +57,7 @@ def curves(chunks: Floats) -> Floats:
     """For each round, the held-out chunks' accuracy and their mean distance from the boundary."""
     sides = np.repeat([1.0, -1.0], len(chunks) // 2)
     is_held = np.arange(len(chunks)) % FOLDS == np.arange(FOLDS)[:, None]
-    # Not `@`, whose threads would compete with the lanes. The 1 is the intercept's feature.
-    kernel = np.einsum("if,jf->ij", chunks, chunks) + 1
+    kernel = chunks @ chunks.T + 1  # The 1 is the intercept's feature.
     duals = ~is_held * sides
     points: list[tuple[float, float]] = []
     while len(points) < ROUNDS and chunks.shape[1]:
