@@ -124,7 +124,9 @@ def test_a_comparison_resumes_and_keeps_the_best(corpus, trained, tmp_path, monk
     assert trained_by(corpus, tmp_path, *options).exit_code
     assert "chose linear-svm on words+tfidf" in trained_by(corpus, tmp_path, *options).stderr
     assert (len(tried), len(set(tried))) == (11, 10)
-    assert "| counts | 0." in (tmp_path / "README.md").read_text()
+    card = (tmp_path / "README.md").read_text()
+    assert "--features counts --features words+tfidf" in card
+    assert "| counts | 0." in card
     models = (load_detector(ModelOptions(str(each))) for each in (tmp_path, trained))
     assert len({model.describe("", "").fingerprint for model in models}) == 2
 

@@ -48,10 +48,10 @@ _PREAMBLE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # RAID's two ids name rows, and so may equal each other. A `group` is another kind of name.
-_GROUP_COLUMNS = {"group": "group", "source_id": "row", "adv_source_id": "row"}
+GROUP_COLUMNS = {"group": "group", "source_id": "row", "adv_source_id": "row"}
 _FEWEST_TOKENS = 16
 _LANGUAGE_SAMPLE_STEP = 20
-_LEAST_LANGUAGE_SHARE = 0.05
+LEAST_LANGUAGE_SHARE = 0.05
 
 
 def read_examples(
@@ -124,7 +124,7 @@ class _Reader:
             [twin * (len(own) >= _FEWEST_TOKENS) for twin, own in zip(twins, ids, strict=True)],
             *(
                 [cell and f"{kind} {cell}" for cell in cells(table, column)]
-                for column, kind in _GROUP_COLUMNS.items()
+                for column, kind in GROUP_COLUMNS.items()
             ),
         ]
         columns = {
@@ -132,8 +132,8 @@ class _Reader:
             "is_revised": np.char.startswith(cells(table, "attack"), "llm_"),
             "source": np.array(codes, np.int32),
             "features": np.array(features, np.float32),
-            "identity": _hashes(map(repr, zip(inputs, features, strict=True))),
-            "links": np.column_stack(list(map(_hashes, links))),
+            "identity": hashes(map(repr, zip(inputs, features, strict=True))),
+            "links": np.column_stack(list(map(hashes, links))),
         }
         for name, values in columns.items():
             self._columns[name].append(np.asarray(values))
@@ -169,7 +169,7 @@ class _Reader:
         tokens = np.memmap(folder / TOKENS_FILE, np.int32, "r")
         frequency = np.log1p(self._token_counts)
         plainness = (frequency[tokens[start[r] : start[r] + length[r]]].mean() for r in rows)
-        least = _LEAST_LANGUAGE_SHARE * self._languages.total()
+        least = LEAST_LANGUAGE_SHARE * self._languages.total()
         features, scaling = _scaled(columns["features"][rows], self._recipe)
         return Examples(
             folder,
@@ -197,7 +197,7 @@ def _scaled(features: Any, recipe: Recipe) -> tuple[Any, Any]:
     return scaling.apply(features).astype(np.float32), np.array([scaling.means, scaling.spreads])
 
 
-def _hashes(texts: Iterable[str]) -> np.ndarray[Any, Any]:
+def hashes(texts: Iterable[str]) -> np.ndarray[Any, Any]:
     """0 for an empty one."""
     return np.fromiter((_hash(text) if text else 0 for text in texts), np.uint64)
 

@@ -14,6 +14,7 @@ from mgtscore_workers.detectors.scope import find_doubt
 from mgtscore_workers.detectors.stylometry.model import KIND, Model
 from mgtscore_workers.engines.builds import built
 from mgtscore_workers.text import preprocess, profile_version
+from mgtscore_workers.training.labels import HUMAN_CLASS
 from mgtscore_workers.training.measures import FPR, figures
 from mgtscore_workers.training.settings import Outcome
 from mgtscore_workers.training.stylometry.card import Comparison, Results, Verdicts, write_card
@@ -45,7 +46,7 @@ def train(corpus: Corpus, recipe: StylometryRecipe, work: Path, command: str) ->
     folder = work / "model"
     folder.mkdir(exist_ok=True)
     model.write(folder)
-    human = "human" if "human" in model.classes else None
+    human = HUMAN_CLASS if HUMAN_CLASS in model.classes else None
     manifest = Manifest(
         kind=KIND,
         preprocess=recipe.preprocess,

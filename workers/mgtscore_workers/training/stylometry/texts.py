@@ -17,8 +17,14 @@ from mgtscore.metrics.columns import Categories, Floats, Ints, Mask
 from mgtscore.report.left_out import describe_left_out
 from mgtscore_workers.detectors.languages import UNKNOWN, detect_languages
 from mgtscore_workers.text import preprocess
-from mgtscore_workers.training.labels import cells, name_classes, no_labels, read_labels
-from mgtscore_workers.training.reading import _GROUP_COLUMNS, _hashes
+from mgtscore_workers.training.labels import (
+    HUMAN_CLASS,
+    cells,
+    name_classes,
+    no_labels,
+    read_labels,
+)
+from mgtscore_workers.training.reading import GROUP_COLUMNS, LEAST_LANGUAGE_SHARE, hashes
 from mgtscore_workers.training.splits import linked_groups
 
 log = logging.getLogger(__name__)
@@ -27,7 +33,6 @@ FOLDS = 5
 
 _FEWEST_LINKING_WORDS = 5  # A stray "." that several prompts gave must not join them.
 _LANGUAGE_SAMPLE = 1000
-_LEAST_LANGUAGE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,7 @@ def read_texts(corpus: Corpus, profile: str, attribute: bool) -> Texts:
             texts = table["text"].fill_null("").to_pylist()
             inputs += [preprocess(text, profile) for text in texts]
             labels += filter(None, named)
-            links.append(np.column_stack([_hashes(each) for each in _links(table, texts)]))
+            links.append(np.column_stack([hashes(each) for each in _links(table, texts)]))
             meter.update(f"Read {corpus.fraction_read:.0%}", corpus.fraction_read, 1)
     if not labels:
         raise no_labels(attribute)
@@ -99,19 +104,19 @@ def read_texts(corpus: Corpus, profile: str, attribute: bool) -> Texts:
 def _links(table: pa.Table, texts: list[str]) -> Iterable[list[str]]:
     twins = (preprocess(text, "canonical") for text in texts)
     yield [twin * (len(twin.split()) >= _FEWEST_LINKING_WORDS) for twin in twins]
-    for column, kind in _GROUP_COLUMNS.items():
+    for column, kind in GROUP_COLUMNS.items():
         yield [cell and f"{kind} {cell}" for cell in cells(table, column)]
 
 
 def _are_first(texts: Texts) -> Mask:
     """Of equal texts the human one stays: a "rewrite" that changed nothing isn't machine text."""
     first: dict[str, int] = {}
-    for row in np.argsort(~texts.classes.equals("human"), stable=True):
+    for row in np.argsort(~texts.classes.equals(HUMAN_CLASS), stable=True):
         first.setdefault(texts.inputs[row], row)
     return np.isin(np.arange(len(texts.inputs)), list(first.values()))
 
 
 def _languages(texts: list[str]) -> list[str]:
     found = Counter(detect_languages(texts[:: max(1, len(texts) // _LANGUAGE_SAMPLE)]))
-    least = _LEAST_LANGUAGE_SHARE * found.total()
+    least = LEAST_LANGUAGE_SHARE * found.total()
     return sorted(code for code, count in found.items() if count >= least and code != UNKNOWN)
