@@ -14,11 +14,11 @@ import click
 
 from mgtscore.errors import InputError
 from mgtscore_cli.options import comma_separated, reading_options
-from mgtscore_cli.stylometry_options import stylometry_options
 from mgtscore_workers.options import PROFILES
 from mgtscore_workers.training.catalogue import RECIPES
 from mgtscore_workers.training.recipes import Recipe
 from mgtscore_workers.training.settings import CARD_FILE, Settings
+from mgtscore_workers.training.stylometry.recipe import CLASSIFIER_NAMES
 
 _SHARE = click.FloatRange(0, 1, min_open=True)
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
@@ -99,6 +99,30 @@ def _counts(listed: str) -> tuple[int, ...]:
     "--fold-rows", type=click.IntRange(0), metavar="N", help="Rows for each. 0 skips the folds."
 )
 @click.option(
+    "--features",
+    multiple=True,
+    metavar="PART+...",
+    help="For ngram-stylometry: chars:N-M, words:N-M, counts, tfidf, cleaned. May be repeated.",
+)
+@click.option(
+    "--classifier",
+    "classifiers",
+    type=click.Choice(CLASSIFIER_NAMES),
+    multiple=True,
+    help="What is fitted on the features. Repeat it to compare several.",
+)
+@click.option(
+    "--compare/--no-compare",
+    default=None,
+    help="Cross-validate the paper's features and classifiers, or those given. The best wins.",
+)
+@click.option(
+    "--max-ngrams",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Keep the N commonest, of characters and of words.",
+)
+@click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Of all that is random."
 )
 @click.option(
@@ -108,7 +132,6 @@ def _counts(listed: str) -> tuple[int, ...]:
     help="Train in N processes, through Ray Train.  [default: one for each of this machine's GPUs]",
 )
 @click.option("--ray-address", metavar="ADDRESS", help="Put them on the Ray cluster at HOST:PORT.")
-@stylometry_options
 @reading_options
 def train(files: tuple[str, ...], output: Path, **options: Any) -> None:
     """Train a detector on labelled texts, and write a folder that --model loads.

@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from mgtscore.corpus import Corpus
 
 CLASSIFIER_NAMES = (
-    *("logistic-regression", "random-forest", "linear-svm", "gradient-boosting"),
+    "logistic-regression",
+    "random-forest",
+    "linear-svm",
+    "gradient-boosting",
     "xgboost",
 )
 PAPERS_FEATURES = ("words", "chars:3", "chars:2-3", "chars:2-5", "chars:2-5+counts")
