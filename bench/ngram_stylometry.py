@@ -5,10 +5,13 @@ python bench/ngram_stylometry.py FOLDER [--test] [--features ...] [--classifier 
 FOLDER has subtask{1,2}_{en,es}_train.tsv.gz and subtask2_{en,es}_test.tsv.gz. Without --test, each
 training file is cross-validated. With it, one model is tried on the test file or, in subtask 1,
 which has none, on the first fold. --tune does the same within the training side of that split.
+Both also give the documents per CPU second of the model alone, and of the whole scoring path.
 """
 
 import argparse
+import tempfile
 import time
+from contextlib import closing
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -16,13 +19,19 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mgtscore.corpus import Corpus, ReadOptions
+from mgtscore.corpus import Corpus, ReadOptions, batch_of
+from mgtscore_gateway.pool.in_process import InProcessPool
+from mgtscore_workers.detectors.manifest import Manifest, write_manifest
+from mgtscore_workers.detectors.stylometry.model import KIND
+from mgtscore_workers.options import ModelOptions
+from mgtscore_workers.scorer import Setup
 from mgtscore_workers.text import preprocess
 from mgtscore_workers.training.stylometry.fitting import classify, fit_models, try_fold
 from mgtscore_workers.training.stylometry.recipe import StylometryRecipe
 from mgtscore_workers.training.stylometry.texts import FOLDS, read_texts
 
 PAPER = {"1_en": 84.7, "1_es": 85.9, "2_en": 49.5, "2_es": 52.2}
+WARM_UP = 200
 
 
 def read(folder, task, part):
@@ -60,10 +69,23 @@ def hold_out(task, training, test, recipe):
         (model,) = fit_models(training, spelling, [name], recipe)
         fitted = time.process_time()
         f1 = 100 * classify(model, test)["macro_f1"]
-        speed = len(test.inputs) / (time.process_time() - fitted)
+        speeds = len(test.inputs) / (time.process_time() - fitted), pipeline_speed(model, test)
         sizes = f"{len(training.inputs):,} + {len(test.inputs):,}"
-        costs = f"{fitted - started:.0f} s to fit", f"{speed:,.0f} documents/s"
+        costs = f"{fitted - started:.0f} s to fit", *(f"{each:,.0f}/s" for each in speeds)
         report(task, sizes, spelling, name, f"{f1:.1f}", *costs)
+
+
+def pipeline_speed(model, texts):
+    """With all else that a result has: the repair, the factors, the language and the verdict."""
+    with tempfile.TemporaryDirectory() as folder:
+        model.write(Path(folder))
+        manifest = Manifest(kind=KIND, preprocess="none", languages=texts.languages)
+        write_manifest(Path(folder), manifest)
+        with closing(InProcessPool(Setup(ModelOptions(folder), None, None, 60))) as pool:
+            pool.score(batch_of(texts.inputs[:WARM_UP]))
+            started = time.process_time()
+            pool.score(batch_of(texts.inputs[WARM_UP:]))
+            return (len(texts.inputs) - WARM_UP) / (time.process_time() - started)
 
 
 def report(*cells):
