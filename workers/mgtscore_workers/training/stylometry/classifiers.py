@@ -1,6 +1,7 @@
 """The paper's five classifiers, with their libraries' default settings, and their export."""
 
 import json
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from sklearn.svm import LinearSVC
 from mgtscore.metrics.columns import Floats, Ints, Mask
 from mgtscore_workers.detectors.stylometry.features import Cells
 from mgtscore_workers.detectors.stylometry.predictors import LEAF, Linear, Trees
+
+log = logging.getLogger(__name__)
 
 _MOST_ITERATIONS = 1000
 _SVM_TOLERANCE = 0.1  # LIBLINEAR's own for this solver.
@@ -84,6 +87,8 @@ CLASSIFIERS: dict[str, Callable[[Task], Fitted]] = {
 
 
 def _linear(model: Any, scale: float) -> Linear:
+    if np.max(model.n_iter_) >= model.max_iter:
+        log.warning("%s stopped before converging. Try +tfidf in --features.", type(model).__name__)
     return Linear((scale * model.coef_).astype(np.float32), scale * model.intercept_.astype(float))
 
 

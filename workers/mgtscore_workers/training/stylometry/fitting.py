@@ -1,9 +1,11 @@
 """Fits models on some texts, and cross-validates them."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from mgtscore.metrics.classes import class_figures
 from mgtscore_workers.detectors.stylometry.model import Model
@@ -22,7 +24,9 @@ def fit_models(
     matrix = matrix_of(features, texts.inputs)
     task = Task(matrix, texts.classes.codes, texts.folds(recipe.seed), recipe.seed)
     for name in classifiers:
-        fitted = CLASSIFIERS[name](task)
+        # scikit-learn would repeat for each inner fold what the classifier logs once.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fitted = CLASSIFIERS[name](task)
         yield Model(texts.classes.names, features, fitted.predictor, fitted.gives_logits)
 
 
