@@ -10,10 +10,9 @@ import transformers
 from mgtscore.errors import ModelError, first_line
 from mgtscore.folders import state_folder
 from mgtscore_workers.engines.checkpoint import find_checkpoint
+from mgtscore_workers.engines.loading import LOCAL_ONLY
 
 log = logging.getLogger(__name__)
-
-_LOCAL_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 
 def load_model(name: str, auto_class: Callable[[Any], str], remedy: str) -> tuple[Any, Any]:
@@ -29,10 +28,10 @@ def load_model(name: str, auto_class: Callable[[Any], str], remedy: str) -> tupl
     except ModelError as error:
         raise ModelError(error.cause, remedy) from None
     try:
-        config = transformers.AutoConfig.from_pretrained(folder, **_LOCAL_ONLY)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_LOCAL_ONLY)
+        config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_ONLY)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **LOCAL_ONLY)
         model, report = getattr(transformers, auto_class(config)).from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True, **_LOCAL_ONLY
+            folder, dtype=torch.float32, output_loading_info=True, **LOCAL_ONLY
         )
     except Exception as error:  # A damaged file raises whatever its parser does.
         raise ModelError(

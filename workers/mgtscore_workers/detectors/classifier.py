@@ -57,7 +57,7 @@ class Classifier(BaseDetector):
                 "Try --precision fp32; if it stays, the weights are damaged.",
             )
         # The mean: a maximum or a sum would grow with the number of windows.
-        return self._encodings(documents, documents.sums(logits) / documents.counts[:, None])
+        return self._encodings(documents, documents.means(logits))
 
     def _conclusions(self, records: Records, features: Measures) -> dict[str, pa.Array]:
         columns = {"score": self._scores(records, features)}

@@ -33,7 +33,7 @@ class Guesser(msgspec.Struct, forbid_unknown_fields=True):
 
     def leans(self, documents: Tokenized) -> Floats:
         own = documents.views[:, 0].astype(np.float64)
-        whole = (documents.sums(own) / documents.counts).repeat(documents.counts)
+        whole = documents.means(own).repeat(documents.counts)
         return np.tanh(self.weights[0] + self.weights[1] * own + self.weights[2] * whole)
 
 
@@ -78,7 +78,7 @@ class Shortcut(msgspec.Struct, forbid_unknown_fields=True):
 
 def _log_odds_line(documents: Tokenized, fusion: Fusion) -> tuple[Floats, Floats]:
     """Each document's log-odds are the first plus the second times the sum of its logits."""
-    ngrams = documents.sums(documents.views[:, 0]) / documents.counts
+    ngrams = documents.means(documents.views[:, 0])
     tokens = documents.sums(documents.lengths)
     at_zero, at_one = (
         fusion.log_odds(np.column_stack([np.full_like(ngrams, logit), ngrams]), np.empty(0), tokens)

@@ -24,9 +24,6 @@ _Task = tuple[Engine, list[Window], Callable[[], bool], Callable[[float], None],
 class Lanes:
     def __init__(self, runner: Runner, device: Device, precision: str) -> None:
         self._engine = runner.load(device, precision)
-        self._on_all_cores = (
-            self._engine.on_all_cores if isinstance(self._engine, Divisible) else None
-        )
         self._queue: PriorityQueue[tuple[int, int, int, _Task | None]] = PriorityQueue()
         self._arrivals = count()
         self._round = 0
@@ -61,8 +58,8 @@ class Lanes:
         with self._calling() as is_only_caller:
             engine = self._engine
             is_alone = is_only_caller and queue is None and len(batches) == 1
-            if is_alone and self._on_all_cores:
-                engine = self._on_all_cores()
+            if is_alone and isinstance(engine, Divisible):
+                engine = engine.on_all_cores()
             try:
                 for batch in batches:
                     rows += batch

@@ -15,7 +15,7 @@ from mgtscore_workers.engines.checkpoint import Checkpoint
 
 _USUAL_WINDOW = 512
 _PLACEHOLDER_TOKENS = 2
-_LOCAL_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+LOCAL_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -43,14 +43,14 @@ def load_network(checkpoint: Checkpoint) -> nn.Module:
 def load_backbone(checkpoint: Checkpoint, layers: int = 0) -> Any:
     """A checkpoint's encoder in fp32, without its head, and with all or only its first layers."""
     with _explained(checkpoint):
-        config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
+        config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **LOCAL_ONLY)
         config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
         backbone, report = transformers.AutoModel.from_pretrained(
             checkpoint.folder,
             config=config,
             dtype=torch.float32,
             output_loading_info=True,
-            **_LOCAL_ONLY,
+            **LOCAL_ONLY,
         )
         if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
             raise ValueError(f"it lacks {min(missing)}")
@@ -60,8 +60,8 @@ def load_backbone(checkpoint: Checkpoint, layers: int = 0) -> Any:
 def describe_tokenizer(checkpoint: Checkpoint) -> dict[str, Any]:
     """All that is needed to tokenize as transformers does, without it."""
     with _explained(checkpoint):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
-        config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.folder, **LOCAL_ONLY)
+        config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **LOCAL_ONLY)
         backend = tokenizer.backend_tokenizer
         backend.no_padding()
         backend.no_truncation()
@@ -94,13 +94,13 @@ def longest_window(checkpoint: Checkpoint, config: Any) -> int:
 
 def _standard(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
     model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-        checkpoint.folder, dtype=torch.float32, output_loading_info=True, **_LOCAL_ONLY
+        checkpoint.folder, dtype=torch.float32, output_loading_info=True, **LOCAL_ONLY
     )
     return networks.Stock(model), list(report["missing_keys"])
 
 
 def _pooled(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
-    config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
+    config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **LOCAL_ONLY)
     backbone = transformers.AutoModel.from_config(config, dtype=torch.float32)
     pooling = checkpoint.config.get("pooling", "mean")
     network = networks.Pooled(backbone, pooling, len(checkpoint.labels))
@@ -116,7 +116,7 @@ def _adapted(checkpoint: Checkpoint) -> tuple[nn.Module, list[str]]:
     """The backbone with the adapter merged into it, which then costs nothing to run."""
     import peft
 
-    config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **_LOCAL_ONLY)
+    config = transformers.AutoConfig.from_pretrained(checkpoint.folder, **LOCAL_ONLY)
     backbone = load_backbone(checkpoint.find_backbone(), config.num_hidden_layers)
     network = networks.Pooled(backbone, config.pooling, len(checkpoint.labels))
     adapted = peft.PeftModel(network, peft.PeftConfig.from_pretrained(str(checkpoint.folder)))

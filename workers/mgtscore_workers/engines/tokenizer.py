@@ -58,6 +58,10 @@ class Tokenized:
         """Of a value, or a row of them, for each window. Every document must have a window."""
         return np.add.reduceat(values, self.counts.cumsum() - self.counts, dtype=np.float64)
 
+    def means(self, values: npt.NDArray[Any]) -> npt.NDArray[np.float64]:
+        """As `sums`, over each document's number of windows."""
+        return (self.sums(values).T / self.counts).T
+
     def where(self, documents: Mask) -> "Tokenized":
         if documents.all():
             return self

@@ -91,7 +91,7 @@ def _fit_guesser(documents: Tokenized, logits: Floats) -> Guesser:
     narrowing = max(narrowing, (_LEAST_SPREAD - 1) * spread)
     errors /= spread + narrowing * squares
     scale, counts = errors.std(), documents.counts
-    apart = errors - (documents.sums(errors) / counts).repeat(counts)
+    apart = errors - documents.means(errors).repeat(counts)
     shared = 1 - np.square(apart).sum() / max(1, (counts - 1).sum()) / scale**2
     return replace(
         guesser,
@@ -104,11 +104,10 @@ def _fit_guesser(documents: Tokenized, logits: Floats) -> Guesser:
 def _share_of_allowance(
     shortcut: Shortcut, fusion: Fusion, documents: Tokenized, logits: Floats, is_machine: Mask
 ) -> float:
-    rankings = []
+    rankings, tokens = [], documents.sums(documents.lengths)
     for each in logits, shortcut.read(documents, fusion, logits.__getitem__):
-        means = [documents.sums(view) / documents.counts for view in (each, documents.views[:, 0])]
-        tokens = documents.sums(documents.lengths)
-        scores = fusion.scores(np.column_stack(means), np.empty(0), tokens)
+        means = documents.means(np.column_stack([each, documents.views[:, 0]]))
+        scores = fusion.scores(means, np.empty(0), tokens)
         rankings.append(ranking(scores[~is_machine], scores[is_machine]))
     exact, short = rankings
     return max(

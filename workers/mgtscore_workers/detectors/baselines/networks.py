@@ -7,6 +7,7 @@ import torch
 from mgtscore.errors import first_line
 from mgtscore_workers.detectors.baselines.language_baseline import LanguageModel
 from mgtscore_workers.engines.devices import Device
+from mgtscore_workers.engines.loading import LOCAL_ONLY
 from mgtscore_workers.engines.torch_engine import TYPES
 
 
@@ -19,8 +20,7 @@ def load(model: LanguageModel, auto_class: Any, device: Device, precision: str) 
             model.checkpoint.folder,
             dtype=TYPES[precision],
             output_loading_info=True,
-            local_files_only=True,
-            trust_remote_code=False,
+            **LOCAL_ONLY,
         )
     except Exception as error:  # A damaged file raises whatever its parser does.
         raise model.unusable(
